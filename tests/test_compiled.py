@@ -71,9 +71,23 @@ def test_code_is_cached_until_a_constant_in_another_file_changes(install):
     assert install.run() == "31 0"
 
 
+def test_a_file_that_no_kernel_imports_can_change_freely(install):
+    install.run()
+    (install.package / "words.py").write_text("WORD = 'new'")
+    assert install.run() == LOADED
+
+
+def test_a_change_is_seen_through_other_files_and_replaces_the_old_code(install):
+    (install.package / "constant.py").write_text("from txkin import (\n  deep,\n)\nVALUE = deep.X")
+    for value, result in [(2, COMPILED), (30, "301 0")]:
+        (install.package / "deep.py").write_text(f"X = {value}")
+        assert install.run() == result
+        assert len(list(install.cache.rglob("checksum"))) == 2
+
+
 def test_code_from_a_source_edited_meanwhile_is_not_kept(install):
-    edit = "import txkin.compiled, pathlib; pathlib.Path('txkin/constant.py').write_text('VALUE=3')"
-    assert install.run(f"{edit}; {CALL}") == "31 0"
+    edit = "import txkin.kernels, pathlib; pathlib.Path('txkin/constant.py').write_text('VALUE=3')"
+    assert install.run(f"{edit}; {CALL}") == COMPILED
     install.set_value(2)
     assert install.run() == COMPILED
 

@@ -2,13 +2,16 @@
 
 Numba's cache notices a change only in a function's own file, trusts whatever it reads, and lets
 two processes give different code the same file name. So numba still writes and reads the files,
-but each signature of each kernel has a folder of its own, with a checksum, under a key for the
-whole package and the processor. That needs no locks: at worst, something is compiled again.
+but each signature of each kernel has a folder of its own, with a checksum. It is named for all
+the source that the kernel's file imports, under a key for the installation and the processor. That
+needs no locks: at worst, something is compiled again.
 """
 
 import contextlib
+import functools
 import hashlib
 import os
+import re
 import shutil
 import sys
 import threading
@@ -28,6 +31,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 KEYS_KEPT = 12
 
 _PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from txkin([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _config: Any = numba.config
 _configuring = threading.Lock()
 _compilations = 0
@@ -37,12 +41,12 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     with _jit_enabled():
         dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    load_or_compile = dispatcher.compile
+    load_or_compile, sources = dispatcher.compile, _as_imported(Path(function.__code__.co_filename))
 
     def compile_with_cache(signature: Any) -> Any:
         if signature in dispatcher.signatures:
             return load_or_compile(signature)
-        with _jit_enabled(), _cached(dispatcher, signature):
+        with _jit_enabled(), _cached(dispatcher, signature, sources):
             try:
                 return load_or_compile(signature)
             except OSError:
@@ -83,12 +87,12 @@ def _jit_enabled() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _cached(dispatcher: Any, signature: Any) -> Iterator[None]:
+def _cached(dispatcher: Any, signature: Any, sources: str) -> Iterator[None]:
     """Point the dispatcher at this signature's folder, and afterwards vouch for what it saved."""
     function = dispatcher.py_func
     name = _digest(function.__module__, function.__qualname__, signature)
     for root in _roots():
-        entry = root / _KEY / name
+        entry = root / _KEY / f"{name}-{sources}"
         with contextlib.suppress(OSError, RuntimeError):
             _open(entry)
             if _enable_caching(dispatcher, entry):
@@ -99,9 +103,12 @@ def _cached(dispatcher: Any, signature: Any) -> Iterator[None]:
     misses = dispatcher.stats.cache_misses.total()
     yield
     # Code from a source that was edited while this process ran does not belong under its key.
-    if dispatcher.stats.cache_misses.total() > misses and _key() == _KEY:
+    file = Path(function.__code__.co_filename)
+    if dispatcher.stats.cache_misses.total() > misses and _sources(file) == sources:
         with contextlib.suppress(OSError):
             (entry / "checksum").write_bytes(_checksum(entry))
+            for outdated in set(entry.parent.glob(f"{name}-*")) - {entry}:
+                shutil.rmtree(outdated, ignore_errors=True)
 
 
 def _roots() -> Iterator[Path]:
@@ -146,15 +153,33 @@ def _checksum(entry: Path) -> bytes:
     return _digest(*(file.read_bytes() for file in sorted(entry.glob("*/*")))).encode()
 
 
+def _sources(file: Path) -> str:
+    """A hash of a file, and of every file of the package that it imports, however indirectly."""
+    texts, waiting = {}, [file]
+    while waiting:
+        if (file := waiting.pop()) not in texts and file.is_file():
+            texts[file] = file.read_bytes()
+            for module, names in _IMPORT.findall(texts[file]):
+                place = _PACKAGE.joinpath(*module.decode().split("."))
+                if place.is_dir():
+                    modules = ["__init__", *re.findall(r"\w+", names.decode())]
+                    waiting += [place / f"{name}.py" for name in modules]
+                else:
+                    waiting.append(place.with_suffix(".py"))
+    return _digest(*(texts[file] for file in sorted(texts)))
+
+
+_as_imported = functools.cache(_sources)
+
+
 def _key() -> str:
-    """A hash of all that decides a kernel's machine code."""
+    """A hash of all that decides a kernel's machine code, other than its source."""
     try:
         features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot list them on every system.
         features = ""
     settings = ("CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "BOUNDSCHECK", "OPT")
     return _digest(
-        *(file.read_bytes() for file in sorted(_PACKAGE.rglob("[!.]*.py"))),
         *(_PACKAGE, sys.version, numba.__version__, np.__version__),
         *(llvm.get_process_triple(), llvm.get_host_cpu_name(), features),
         *(getattr(_config, setting, None) for setting in settings),
