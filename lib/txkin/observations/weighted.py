@@ -38,6 +38,8 @@ class Block(NamedTuple):
     factor: float = 1.0
     #: The replicate's factor on every rate of switching.
     speed: float = 1.0
+    #: The labelling time in lifetimes, if only new molecules are counted.
+    period: float | None = None
 
 
 def blocks(counts: WeightedCounts) -> Iterator[Block]:

@@ -18,6 +18,17 @@ class GeneData(NamedTuple):
     replicates: tuple["Replicate", ...] = ()
     #: A first estimate of the exponent of size, if that is to be fitted.
     size_power: float | None = None
+    #: The same cells by labelling time, if those differ. Each gene there has its own `period`.
+    times: tuple["Replicate", ...] = ()
+
+    @property
+    def parts(self) -> list["Replicate"]:
+        """The sets of cells that share a replicate and a labelling time, and so all their rates."""
+        return [
+            Replicate(own.data, whole.factor * own.factor, whole.speed * own.speed)
+            for whole in self.replicates or [Replicate(self)]
+            for own in whole.data.times or [Replicate(whole.data)]
+        ]
 
     @property
     def top(self) -> int:

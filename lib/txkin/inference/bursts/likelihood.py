@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from txkin.inference.bursts import thinning
-from txkin.inference.bursts.gene_data import GeneData, Replicate
+from txkin.inference.bursts.gene_data import GeneData
 from txkin.inference.bursts.weights import weigh
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query
@@ -26,8 +26,6 @@ class Dataset(NamedTuple):
     n_cells: float
     #: The mean count of one copy in a cell of size 1.
     mean: float
-    #: The labelling time in lifetimes, if only new molecules are counted.
-    period: float | None = None
 
     @property
     def top(self) -> int:
@@ -38,7 +36,7 @@ class Dataset(NamedTuple):
     def noise(self) -> float:
         """A rough estimate of one copy's v = (variance - mean) / mean², to start a search from."""
         pairs = chance = expected = 0.0
-        for copies, size, m, weight, factor, _ in self.blocks:
+        for copies, size, m, weight, factor, *_ in self.blocks:
             mean, cells = self.mean * copies * size * factor, weight.sum()
             pairs += weight @ (m * (m - 1.0)) - cells * mean**2
             chance += cells * mean**2 / (1 if self.synchronised else copies)
@@ -50,9 +48,10 @@ class Dataset(NamedTuple):
 def dataset(data: GeneData, nodes: int, highest: float = math.inf) -> Dataset:
     """Returns a gene's counts: weighted for so many sizes, or else thinned to about `highest`."""
     parts, total, exposure = [], 0.0, 0.0
-    for own, factor, speed in data.replicates or [Replicate(data)]:
+    for own, factor, speed in data.parts:
         counts = weigh(own.cells, own.gene, nodes if own.cells.half_range else 1)
-        parts += [block._replace(factor=factor, speed=speed) for block in blocks(counts)]
+        period = own.gene.period
+        parts += [b._replace(factor=factor, speed=speed, period=period) for b in blocks(counts)]
         if counts.n_cells:
             total += counts.n_cells * counts.mean
             exposure += counts.n_cells * factor
@@ -60,7 +59,7 @@ def dataset(data: GeneData, nodes: int, highest: float = math.inf) -> Dataset:
         parts = thinning.thinned_blocks(data, highest)
     n_cells = round(sum(float(block.weight.sum()) for block in parts), 3)
     mean = total / exposure if exposure else 0.0
-    return Dataset(parts, data.cells.synchronised, n_cells, mean, data.gene.period)
+    return Dataset(parts, data.cells.synchronised, n_cells, mean)
 
 
 def work(model: Model, parts: Sequence[Block], synchronised: bool) -> float:
@@ -179,13 +178,13 @@ class CountLikelihood:
 def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:
     # Bursts a few times the highest count stay in reach, and no evaluation takes long.
     reach, stacks = 5000.0 + 150 * max(one.top for one in datasets), []
-    periods = None if datasets[0].period is None else np.array([one.period for one in datasets])
     for alike in zip(*(one.blocks for one in datasets), strict=True):
         m = np.unique(np.concatenate([block.m for block in alike]))
         if len(m):
             weight = np.zeros((len(alike), len(m)))
             for row, block in zip(weight, alike, strict=True):
                 row[np.searchsorted(m, block.m)] = block.weight
+            periods = None if alike[0].period is None else np.array([b.period for b in alike])
             query = Query(m, alike[0].copies, datasets[0].synchronised, reach=reach, period=periods)
             size, factor, speed = np.array(
                 [(block.size, block.factor, block.speed) for block in alike]

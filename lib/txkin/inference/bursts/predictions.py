@@ -34,8 +34,8 @@ def expected(
 
     `kept` is the share of mRNAs that is counted, and `speed` multiplies the rates of switching.
     """
-    if data.replicates:
-        parts = (part for part in data.replicates if copies in part[0].copy_numbers)
+    if data.replicates or data.times:
+        parts = (part for part in data.parts if copies in part[0].copy_numbers)
         each = [
             expected(model, values, own, copies, top, kept * factor, s) for own, factor, s in parts
         ]

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from txkin.inference.bursts.gene_data import GeneData, Replicate
+from txkin.inference.bursts.gene_data import GeneData
 from txkin.observations.weighted import Block
 
 #: Counts are never thinned below about this, where most of what they say about bursts remains.
@@ -60,7 +60,7 @@ def spread(m: np.ndarray, cells: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray]]:
     """Yields cells that are thinned to one level, as a row each, and the share that each keeps."""
-    m, cells, copies, size, factor, speed = _rows(data)
+    m, cells, copies, size, factor, speed, period = _rows(data)
     power = 1.0 if data.size_power is None else data.size_power
     level = size**power * factor
     top = highest / max((m / level).max(), 1e-300)
@@ -69,22 +69,23 @@ def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray
     if data.size_power is not None:
         count = _SIZE_CLASSES if highest > LEAST else _FEWEST_CLASSES
         size_class = np.searchsorted(np.quantile(size, np.arange(1, count) / count), size)
-    keys = np.column_stack([copies, speed, size_class, rung])
+    keys = np.column_stack([copies, speed, period, size_class, rung])
     which = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
     for rows in (which == i for i in range(which.max() + 1)):
         common, typical = min(top, level[rows].min()), np.exp(np.log(size[rows]).mean())
         own = int(copies[rows][0]), typical, m[rows].astype(np.int64), cells[rows]
-        yield Block(*own, common / typical**power, speed[rows][0]), common / level[rows]
+        block = Block(*own, common / typical**power, speed[rows][0], period[rows][0] or None)
+        yield block, common / level[rows]
 
 
 def _rows(data: GeneData) -> np.ndarray:
-    """The count, cells, copies, size, factor and speed of each observed kind of cell."""
+    """The count, cells, copies, size, factor, speed and period (or 0) of each kind of cell."""
     parts = []
-    for (cells, gene, *_), factor, speed in data.replicates or [Replicate(data)]:
+    for (cells, gene, *_), factor, speed in data.parts:
         m, copies = np.zeros(len(cells.kind)), cells.kind + 1
         m[gene.cells] = gene.counts
         columns = np.broadcast_arrays(
-            m, cells.frequency, copies, cells.exposure / copies, factor, speed
+            m, cells.frequency, copies, cells.exposure / copies, factor, speed, gene.period or 0
         )
         parts.append(np.array(columns)[:, ~np.isnan(m)])
     return np.hstack(parts)

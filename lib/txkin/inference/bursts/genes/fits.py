@@ -60,7 +60,7 @@ def fit_all(
     """
     own = cells.of(block)
     top = int(np.nanmax(own.data, initial=0))
-    if cells.replicates or not fast.suits(model, cells.population, top):
+    if cells.replicates or cells.times or not fast.suits(model, cells.population, top):
         return fit_each(model, cells, block, periods)
     rows = estimates.estimate_rows(
         cells.population, own.indptr, own.indices, own.data, quantities, periods
@@ -90,8 +90,9 @@ def fit_each(
     summary = dict(zip(summaries.SUMMARY, rows.T, strict=True))
     unfitted = np.isnan(summary["poisson_ll"] + (0 if periods is None else periods))
     # Replicates' levels are already in the sizes, so the fit itself need not know of them.
-    joint = {i: GeneData(*genes[i][:2]) for i in np.flatnonzero(~unfitted).tolist()}
+    joint = {i: genes[i]._replace(replicates=()) for i in np.flatnonzero(~unfitted).tolist()}
     quick = {i for i, gene in joint.items() if fast.suits(model, gene.cells, gene.top)}
+    quick = set() if cells.times else quick
     solutions: dict[int, Solution] = {i: fast.FastSolution(joint[i]) for i in quick}
     solutions |= _on_engine(model, {i: gene for i, gene in joint.items() if i not in quick})
     fitted, own = sorted(solutions), None

@@ -19,6 +19,8 @@ class Subset(NamedTuple):
     replicate: np.ndarray
     #: The cells of each replicate.
     replicates: tuple["Subset", ...] = ()
+    #: The cells of each labelling time, if those differ.
+    times: tuple["Subset", ...] = ()
 
     def of(self, block: sparse.csr_array) -> sparse.csr_array:
         """Returns these cells' part of a block."""
