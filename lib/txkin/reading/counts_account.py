@@ -8,7 +8,7 @@ import pandas as pd
 
 from txkin.observations.account import InputSummary
 from txkin.reading import labels
-from txkin.reading.names import as_seen
+from txkin.reading.names import label_key
 from txkin.reading.numbers import is_word
 from txkin.reading.stack import LABELS, Stack, strata
 from txkin.words.numbers import counted, listed
@@ -79,11 +79,11 @@ def describe_counts(
             counts[things] = int(strata(rows, ["gene", "group", "replicate"]).max()) + 1
         else:
             names[things], counts[things] = found, len(found)
-        kept = {as_seen(name): name for name in found}
+        kept = {label_key(name): name for name in found}
         pooled[f"{things} that look the same"] = [
-            f"{spelling!a} with {kept[as_seen(spelling)]!a}"
+            f"{spelling!a} with {kept[label_key(spelling)]!a}"
             for spelling in dict.fromkeys(map(str.strip, dict.fromkeys(stack.text(role))))
-            if kept.get(as_seen(spelling), spelling) != spelling
+            if kept.get(label_key(spelling), spelling) != spelling
         ]
 
     used = {

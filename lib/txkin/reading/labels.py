@@ -1,15 +1,17 @@
-"""Columns of labels: their order, and which of them plainly name replicates or genes."""
+"""Columns of labels: their spelling and order, and which plainly name replicates or genes."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from txkin.errors import InputError
-from txkin.reading.names import as_seen, fold
+from txkin.observations.splits import FEWEST_CELLS, MOST_SAMPLES
+from txkin.reading.names import as_seen, fold, label_key
 from txkin.reading.numbers import is_error, is_missing, is_number, is_word
+from txkin.words.numbers import counted
 
 _SUFFIX = r"( ?(id|no|nr|num|number|name|label|#))?"
 _REPLICATE = (
@@ -23,28 +25,74 @@ _UNIT = (
 _REPLICATE_LABEL = re.compile(r"(bio ?)?(rep|replica|replicate)[ -]?\d+")
 _GENE = re.compile(r"(target )?(gene|probe|transcript)s?( ?(id|name|symbol))?|symbol|target")
 _CONDITION = re.compile(r"\b(time|timepoint|hours?|minutes?|days?|dose|conc|concentration)\b")
-# Labels with fewer cells than this, on average, number cells or fields of view.
-_FEWEST_CELLS = 5
-# No experiment has more replicates of one condition.
-_MOST_REPLICATES = 100
+_SPACING = re.compile(r"(?<=[^\W\d])[ -](?=\w)|(?<=\d)[ -](?=[^\W\d])|(?<![\d.,])0+(?=\d)")
+# Among more labels than this, as among genes, some are a letter apart by right.
+_MOST_COMPARED = 50
 
 
-def ordered_labels(texts: Sequence[str], place: Callable[[int], str], noun: str) -> pd.Categorical:
-    """Returns labels in order of first appearance, or in numerical order if all are numbers."""
-    codes, spellings = pd.factorize(np.array(texts, dtype=object))
-    first_spelling: dict[str, str] = {}
-    for code, spelling in enumerate(spellings):
-        seen = as_seen(spelling)
-        if not seen or is_error(seen):
-            where = place(int(np.argmax(codes == code)))
+def ordered_labels(
+    texts: Sequence[str], place: Callable[[int], str], noun: str, cells: ArrayLike | None = None
+) -> pd.Categorical:
+    """Returns `one_spelling`, in numerical order if all are numbers. Every row must have a label.
+
+    Args:
+        texts: Each row's label, as written.
+        place: Says where row i is, for a message.
+        noun: What is labelled, such as "group".
+        cells: The cells that each row stands for, if not one.
+    """
+    found = one_spelling(texts)
+    order = list(found.categories)
+    for code, label in enumerate(order):
+        if not (seen := as_seen(label)) or is_error(seen):
+            where = place(int(np.argmax(found.codes == code)))
             raise InputError(f"{where}: the {noun} is {seen or 'blank'}. Every row needs one.")
-        first_spelling.setdefault(seen, spelling.strip())
-    order = list(first_spelling.values())
+    refuse_stray_spelling(found, place, cells)
     if all(map(is_number, order)):
         values = pd.to_numeric(pd.Series(order).str.replace(",", "."), errors="coerce")
         order = [order[i] for i in np.argsort(values.to_numpy(), kind="stable")]
-    labels = [first_spelling[as_seen(spelling)] for spelling in spellings]
-    return pd.Categorical(labels, categories=order, ordered=True).take(codes)
+    return found.reorder_categories(order, ordered=True)
+
+
+def one_spelling(texts: Sequence[str]) -> pd.Categorical:
+    """Returns labels in order of first appearance, each in the first of its spellings."""
+    codes, spellings = pd.factorize(np.array(texts, dtype=object))
+    same = pd.factorize(np.array(list(map(label_key, spellings)), dtype=object))[0]
+    names = [spellings[i].strip() for i in np.unique(same, return_index=True)[1]]
+    return pd.Categorical.from_codes(same[codes], pd.Index(names, dtype=object))
+
+
+def refuse_stray_spelling(
+    labels: pd.Categorical, place: Callable[[int], str], cells: ArrayLike | None = None
+) -> None:
+    """Stop at a rare spelling of a common label. Two common ones, as Aa and aa, are two labels."""
+    names = list(labels.categories)
+    sizes = np.bincount(labels.codes, None if cells is None else np.asarray(cells), len(names))
+    commonest: dict[str, int] = {}
+    for code in np.argsort(-sizes, kind="stable"):
+        loose, size = _SPACING.sub("", fold(names[code])), sizes[code]
+        key = loose
+        if loose not in commonest and size < FEWEST_CELLS and len(names) <= _MOST_COMPARED:
+            key = next((other for other in commonest if _is_slip(loose, other)), loose)
+        usual = commonest.setdefault(key, code)
+        if size > 0 and sizes[usual] >= size * (5 if size < 10 else 100):
+            raise InputError(
+                f"{place(int(np.argmax(labels.codes == code)))}: {names[code]!r}, in "
+                f"{counted(int(size), 'cell')}, looks like another spelling of {names[usual]!r}, "
+                f"in {sizes[usual]:,.0f}. Correct it or, if it is something else, give it a name "
+                "that is clearly different."
+            )
+
+
+def _is_slip(word: str, other: str) -> bool:
+    """Whether a long word has two letters swapped, or one more or less. B for A is no slip."""
+    short, long = sorted((word, other), key=len)
+    if len(short) < 5 or re.sub(r"[^\d+-]", "", word) != re.sub(r"[^\d+-]", "", other):
+        return False
+    return any(
+        short in (long[:i] + long[i + 1 :], long[:i] + long[i + 1] + long[i] + long[i + 2 :])
+        for i in range(len(long) - 1)
+    ) or (long[:-1] == short)
 
 
 def names_replicates(heading: str) -> bool:
@@ -64,9 +112,9 @@ def names_genes(heading: str, texts: Sequence[str]) -> bool:
 
 def distinct(texts: Sequence[str], strata: NDArray[np.intp]) -> NDArray[np.intp]:
     """Returns how many different labels each stratum holds, such as each gene in each group."""
-    codes, spellings = pd.factorize(np.array(texts, dtype=object))
-    codes = pd.factorize(np.array([as_seen(text) for text in spellings], dtype=object))[0][codes]
-    return np.bincount(pd.unique(strata * len(spellings) + codes) // len(spellings))
+    found = one_spelling(texts)
+    labels = len(found.categories)
+    return np.bincount(pd.unique(strata * labels + found.codes) // labels)
 
 
 def replicate_column(
@@ -93,7 +141,7 @@ def replicate_column(
         if any(is_missing(text) or is_error(text) for text in set(texts)):
             continue
         labels = distinct(texts, strata)
-        if 1 < labels.max() <= _MOST_REPLICATES and cells >= _FEWEST_CELLS * labels.sum():
+        if 1 < labels.max() <= MOST_SAMPLES and cells >= FEWEST_CELLS * labels.sum():
             ranks[heading] = (not says_so, labels.sum())
     return min(ranks, key=ranks.__getitem__, default=None)
 

@@ -1,10 +1,13 @@
 """When two spellings are one name."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
 # Zero-width spaces, joiners, soft hyphens and direction marks come along with pasted text.
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+# 1,000 may be a thousand, so a comma before three digits is not taken for a decimal mark.
+_DECIMAL = re.compile(r"(?:\+|(-))?(?=\.?\d)0*(\d*)(?:(?:\.|,(?!\d{3}$))(\d*))?")
 _SUMMARIES = {"total", "sum", "mean", "average", "median", "sd", "stdev", "sem", "grand total"}
 
 
@@ -15,9 +18,16 @@ def as_seen(label: str) -> str:
     return " ".join(label.split())
 
 
+def label_key(label: str) -> str:
+    """Returns what the spellings of one label share: they look the same, or are equal numbers."""
+    seen = as_seen(label)
+    number = _DECIMAL.fullmatch(seen) if len(seen) < 40 else None
+    return f"{number[1] or ''}{number[2] or 0}.{(number[3] or '').rstrip('0')}" if number else seen
+
+
 def spelt_as_in(labels: Iterable[str], typed: str) -> str:
     """Returns the label that looks like what was typed, or what was typed if none does."""
-    return next((label for label in labels if as_seen(label) == as_seen(typed)), typed)
+    return next((label for label in labels if label_key(label) == label_key(typed)), typed)
 
 
 def fold(name: str) -> str:

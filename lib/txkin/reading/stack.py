@@ -143,7 +143,9 @@ class Stack:
         self._label(rows, role)
 
     def _label(self, rows: pd.DataFrame, role: str) -> None:
-        rows[role] = labels.ordered_labels(self.text(role), lambda i: self.place(i, role), role)
+        rows[role] = labels.ordered_labels(
+            self.text(role), lambda i: self.place(i, role), role, rows.get("frequency")
+        )
 
     def _refuse_pooled_genes(self, groups: NDArray[np.intp]) -> None:
         for heading, texts in self.unused().items():
