@@ -3,6 +3,7 @@ import gzip
 import json
 import os
 import stat
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from txkin import InputError, writing
+from txkin.cli.main import main
 
 
 def contents(folder):
@@ -142,3 +144,67 @@ def test_text_stays_text_and_numbers_numbers(tmp_path):
 def test_json_has_null_for_what_is_unbounded():
     value = {"a": np.array([1, np.inf]), "b": {"c": float("nan"), "d": np.True_}}
     assert json.loads(writing.to_json(value)) == {"a": [1, None], "b": {"c": None, "d": True}}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_a_file_that_is_replaced_keeps_its_mode(tmp_path, mode):
+    for name in "abc":
+        (tmp_path / name).write_text("old")
+        (tmp_path / name).chmod(mode)
+    with writing.whole_file(tmp_path / "a") as file:
+        file.write_text("new")
+    with writing.whole_folder(tmp_path) as folder:
+        for name in "bc":
+            (folder / name).write_text("new")
+    assert contents(tmp_path) == dict.fromkeys("abc", "new")
+    assert {stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()} == {mode}
+
+
+def hold_open(monkeypatch, name):
+    """Refuse to replace a file, as Windows does while Excel has it open."""
+    replace = Path.replace
+
+    def unless_held(source, place):
+        if Path(place).name == name:
+            raise PermissionError(errno.EACCES, "Access is denied", os.fspath(source))
+        return replace(source, place)
+
+    monkeypatch.setattr(Path, "replace", unless_held)
+
+
+@pytest.mark.parametrize("held", "ace")
+def test_a_file_that_is_held_open_leaves_the_folder_as_it_was(tmp_path, monkeypatch, held):
+    for name in "ace":
+        (tmp_path / name).write_text("old")
+    hold_open(monkeypatch, held)
+    with pytest.raises(InputError, match="Excel") as caught, writing.whole_folder(tmp_path) as new:
+        (new / "d").mkdir()
+        for name in ("a", "b", "c", "d/x", "e"):
+            (new / name).write_text("new")
+    assert str(caught.value).startswith(f"Cannot write {tmp_path / held}: Access is denied.")
+    assert contents(tmp_path) == dict.fromkeys("ace", "old")
+
+
+@pytest.mark.parametrize("held", ["rates.csv", "rates.csv.input.json"])
+def test_a_table_of_genes_and_its_account_are_of_one_run(tmp_path, monkeypatch, capsys, held):
+    counts = np.random.default_rng(0).negative_binomial(2, 0.3, (3, 60))
+    matrix = pd.DataFrame(counts, ["Myc", "Fos", "Jun"]).add_prefix("cell")
+    matrix.to_csv(tmp_path / "m.csv", index_label="gene")
+    (out := tmp_path / "out").mkdir()
+    before = dict.fromkeys(["rates.csv", "rates.csv.input.json"], "old")
+    for name, text in before.items():
+        (out / name).write_text(text)
+    hold_open(monkeypatch, held)
+    command = ["genes", str(tmp_path / "m.csv"), "--no-rivals", "--out", str(out / "rates.csv")]
+    assert main(command) == 2
+    assert f"Cannot write {out / held}:" in capsys.readouterr().err
+    assert contents(out) == before
+
+
+@pytest.mark.parametrize("full", [0, 1])
+def test_a_failure_among_several_files_names_the_right_one(tmp_path, full):
+    paths = [tmp_path / "a", tmp_path / "b"]
+    with pytest.raises(InputError) as caught, writing.whole_files(paths) as drafts:
+        raise OSError(errno.ENOSPC, "No space", os.fspath(drafts[full]))
+    assert str(caught.value) == f"Cannot write {paths[full]}: No space."

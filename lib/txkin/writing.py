@@ -5,9 +5,11 @@ import csv
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from txkin import cleanup
 from txkin.errors import InputError
@@ -22,6 +24,14 @@ if TYPE_CHECKING:
 # What a spreadsheet would run as a formula. A signed number is harmless.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?!\d*\.?\d+$)")
 _TABBED = re.compile(r"\.(tsv|tab)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+
+
+class _Move(NamedTuple):
+    """A finished draft, where it belongs, and what the user calls that place."""
+
+    draft: Path
+    place: Path
+    name: StrPath
 
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = (), *, folder: bool = False) -> Path:
@@ -45,17 +55,27 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = (), *, folder: bool 
 @contextlib.contextmanager
 def whole_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
     """Yield a scratch file, which becomes ``path`` only if the block succeeds."""
-    target = check_output(path, inputs)
-    with _draft(path, target.parent) as draft:
+    with whole_files([path], inputs) as (draft,):
         yield draft
-        with cleanup.uninterrupted:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(target)
+
+
+@contextlib.contextmanager
+def whole_files(paths: Sequence[StrPath], inputs: Iterable[StrPath] = ()) -> Iterator[list[Path]]:
+    """Yield a scratch file for each path. If the block succeeds, all take their places or none."""
+    inputs = list(inputs)
+    places = [check_output(path, inputs) for path in paths]
+    with contextlib.ExitStack() as stack:
+        drafts = [
+            stack.enter_context(_draft(path, place.parent))
+            for path, place in zip(paths, places, strict=True)
+        ]
+        yield drafts
+        _move_all(list(map(_Move, drafts, places, paths)))
 
 
 @contextlib.contextmanager
 def whole_folder(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
-    """Yield a scratch folder, whose files move into ``path`` only if the block succeeds.
+    """Yield a scratch folder, whose files all move into ``path`` if the block succeeds, or none.
 
     Files already in ``path`` stay, except those of the same name as a new one.
     """
@@ -69,11 +89,10 @@ def whole_folder(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path
                 target.parent.mkdir(parents=True, exist_ok=True)
                 draft.rename(target)
                 return
-            files = [file for file in sorted(draft.rglob("*")) if file.is_file()]
-            places = [check_output(target / file.relative_to(draft), inputs) for file in files]
-            for file, place in zip(files, places, strict=True):
-                place.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(place)
+        names = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()]
+        _move_all(
+            [_Move(draft / n, check_output(target / n, inputs), Path(path, n)) for n in names]
+        )
 
 
 def write_bytes(content: bytes | memoryview, path: StrPath) -> None:
@@ -111,6 +130,54 @@ def write_csv(frame: "pd.DataFrame", path: StrPath, *, index: bool = False) -> N
 def to_json(value: object) -> str:
     """Returns strict JSON, with ``null`` for whatever is unbounded or undefined."""
     return json.dumps(jsonable(value), indent=2, allow_nan=False)
+
+
+def _move_all(moves: Sequence[_Move]) -> None:
+    """Put every draft in its place. If one cannot go there, put back what the others replaced."""
+    with cleanup.uninterrupted, contextlib.ExitStack() as undo:
+        for move in moves:
+            try:
+                _move(move.draft, move.place, None if move is moves[-1] else undo)
+            except OSError as error:
+                message = f"Cannot write {move.name}: {_cause(error)}."
+                if isinstance(error, PermissionError):
+                    message += " If a program such as Excel has it open, close it and run again."
+                if len(moves) > 1:
+                    message += " It and the files that belong with it are as they were."
+                raise InputError(message) from error
+        undo.pop_all()
+
+
+def _move(draft: Path, place: Path, undo: contextlib.ExitStack | None) -> None:
+    """Put one draft in its place, with the old file's permissions, and tell `undo` the way back."""
+    spare = draft.with_name(os.urandom(6).hex())
+    if replacing := place.exists():
+        _share_alike(place, draft)
+        if undo:
+            # A copy, so that the place is never empty, even if the process is killed.
+            shutil.copy2(place, spare)
+            _share_alike(place, spare)
+    for folder in reversed(place.parents):
+        if not folder.exists():
+            folder.mkdir(exist_ok=True)
+            if undo:
+                undo.callback(folder.rmdir)
+    draft.replace(place)
+    if undo:
+        undo.callback(partial(spare.replace, place) if replacing else place.unlink)
+
+
+def _share_alike(old: Path, new: Path) -> None:
+    """Give the new file the old one's group and mode, where the system and the disk allow it."""
+    if hasattr(os, "chown"):
+        with contextlib.suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+    with contextlib.suppress(OSError):
+        shutil.copymode(old, new)
+
+
+def _cause(error: OSError) -> str:
+    return (error.strerror or str(error)).rstrip(".")
 
 
 def _inert(value: Any) -> Any:
@@ -152,5 +219,6 @@ def _draft(path: StrPath, near: Path) -> Iterator[Path]:
         failed = Path(error.filename) if isinstance(error.filename, str) else None
         if draft and failed and failed.is_relative_to(draft):
             path = Path(path, failed.relative_to(draft))
-        cause = (error.strerror or str(error)).rstrip(".")
-        raise InputError(f"Cannot write {path}: {cause}.") from error
+        elif failed and failed.parent.name.startswith(cleanup.SCRATCH):
+            raise  # It is another draft's, which will name it.
+        raise InputError(f"Cannot write {path}: {_cause(error)}.") from error

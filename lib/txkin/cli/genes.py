@@ -134,10 +134,7 @@ def run(args: argparse.Namespace) -> None:
             f"{place}, and uns['{genes_h5ad.KEY}']."
         )
     else:
-        with (
-            writing.whole_file(account, inputs) as notes,
-            writing.whole_file(args.out, inputs) as draft,
-        ):
+        with writing.whole_files([account, args.out], inputs) as (notes, draft):
             writing.write_csv(table, draft)
             writing.write_text(writing.to_json(table.attrs) + "\n", notes)
         print(f"Wrote {len(table):,} genes to {args.out}, and what was read to {account}.")
