@@ -34,6 +34,7 @@ def test_the_command_and_the_function_agree_whatever_the_threads(course, tmp_pat
     assert "6 times (0 h to 20 h)" in account
     assert account in (out / "summary.txt").read_text(encoding="utf-8")
     assert "Dropped the 48 h period" in printed.err
+    assert "\r" not in printed.err
     assert list(found["log_evidence"]) == [
         "constant",
         "regulator_only",

@@ -32,6 +32,25 @@ chapters.run = run
 sys.argv[1:] = ["chapters"]
 sys.exit(main.main())
 """
+# A command that shows its progress where processes are spawned, as they are on macOS.
+SPAWNING = """
+import multiprocessing, sys, time
+import numba
+from txkin import progress
+from txkin.cli import chapters, main, options
+
+def run(_):
+    sys.stderr.isatty = lambda: True
+    with options.compile_notice(), progress.stages(True):
+        numba.njit(lambda: 1)()
+        open("ready", "w").close()
+        time.sleep(60)
+
+multiprocessing.set_start_method("spawn")
+chapters.run = run
+sys.argv[1:] = ["chapters"]
+sys.exit(main.main())
+"""
 CHAPTER = """# %%
 import os, pathlib, time
 pathlib.Path("pid").write_text(str(os.getpid()))
@@ -71,6 +90,12 @@ def test_a_signal_ends_compiled_code_and_leaves_no_scratch(tmp_path, name, code)
         assert process.wait(2) == code
         assert process.stderr.read() == "txkin: interrupted.\n"
     assert os.listdir(tmp_path) == ["ready"]
+
+
+def test_a_stopped_command_leaks_no_semaphore(tmp_path):
+    with started(["-c", SPAWNING], tmp_path) as process:
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read().endswith("txkin: interrupted.\n")
 
 
 def test_a_command_under_nohup_outlives_its_terminal(tmp_path):

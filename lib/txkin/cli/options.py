@@ -17,7 +17,8 @@ def say(message: str) -> None:
 def compile_notice() -> Iterator[None]:
     """Explain the wait, once, if Numba finds no compiled code in its cache."""
     from numba.core import event
-    from tqdm import tqdm
+
+    from txkin.progress import make_way
 
     class Notice(event.Listener):
         given = False
@@ -26,7 +27,7 @@ def compile_notice() -> Iterator[None]:
             if not self.given:
                 self.given = True
                 # A progress bar may be showing, and must make way.
-                with tqdm.external_write_mode(sys.stderr):
+                with make_way():
                     say(_COMPILING)
 
         def on_end(self, _: object) -> None:

@@ -16,6 +16,7 @@ from txkin.inference.rhythms.result import HiddenTF
 from txkin.locations import StrPath
 from txkin.models.rhythms.fourier import PERIODS
 from txkin.observations.series import check_noise
+from txkin.progress import stages
 from txkin.reading.time_course import read_time_course
 
 
@@ -66,13 +67,13 @@ def hidden_tf(
         seed: The same seed gives the same result, whatever ``jobs`` is.
         live_points: Four times as many halve the errors, and take four times as long.
         jobs: The number of threads. The default is one per core, up to four.
-        progress: Whether to show notes and a progress bar on standard error.
+        progress: Whether to show notes and the progress on standard error.
 
     Returns:
         A `HiddenTF`: the five models' evidences and posteriors, the verdict, and the candidates.
     """
     check_noise(noise)
-    effort = Effort(seed, live_points, jobs, progress).checked()
+    effort = Effort(seed, live_points, jobs).checked()
     course = read_time_course(data, sheet=sheet, values=values)
     known, child = course.series(regulator, noise), course.series(target, noise)
     if known.gene == child.gene:
@@ -94,4 +95,6 @@ def hidden_tf(
     account = course.input
     if progress:
         print(account, *setup.notes, sep="\n", file=sys.stderr)
-    return HiddenTF(setup, weigh(setup.models, effort), account, rank(others, effort))
+    with stages(progress) as announce:
+        effort = effort._replace(announce=announce)
+        return HiddenTF(setup, weigh(setup.models, effort), account, rank(others, effort))
