@@ -120,13 +120,28 @@ def test_what_is_not_plainly_a_time_is_not_guessed(text):
     assert parse_time(text) is None
 
 
+@pytest.mark.parametrize("heading", ["value", "mean"])
+def test_a_zero_is_half_of_the_lowest_amount_under_log_noise_alone(heading):
+    table = pd.DataFrame({"gene": "g", "time": HOURS, heading: [0, 4, 9, 5, 3, 0]})
+    if heading == "mean":
+        table = table.assign(sd=0, n=3)
+    course = read_time_course(table)
+    assert course.series("g").level == pytest.approx([1.5, 4, 9, 5, 3, 1.5])
+    assert "2 in g" in course.notes[0]
+    assert course.series("g", "linear").level == pytest.approx(table[heading])
+    assert course.notes == []
+    course = read_time_course(table, values="log2")
+    assert (course.series("g").level[0], course.notes) == (1, [])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (TIDY.assign(gene="other").to_csv(index=False), "no gene '007'. Its genes are other"),
         (TIDY.assign(value=np.where(TIMES < 8, 1, np.nan)).to_csv(), "too few points"),
         (TIDY.assign(value=np.nan).to_csv(), "too few points"),
-        (LAYOUTS["tidy"] + "007,4,0", "line 20, column 'value': 0 has no logarithm"),
+        (LAYOUTS["tidy"] + "007,4,-1", "line 20, column 'value': -1 has no logarithm"),
+        (TIDY.assign(value=0).to_csv(index=False), "zero in every sample"),
         (LAYOUTS["tidy"] + "007,4,inf", "line 20.*not finite"),
         (LAYOUTS["tidy"] + "007,4,many", "line 20.*not a number"),
         (LAYOUTS["tidy"] + "007,noon,3", "line 20.*not a time"),

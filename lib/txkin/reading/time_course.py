@@ -34,6 +34,9 @@ from txkin.reading.names import fold
 from txkin.reading.tables import Cell, Table, read_table
 from txkin.reading.times import time_unit
 
+# The genes that a note on zeros names.
+_NAMED = 5
+
 
 class _Gene(NamedTuple):
     """What the account needs of a gene that has been read."""
@@ -41,6 +44,8 @@ class _Gene(NamedTuple):
     series: Series
     values: NDArray[np.float64]
     missing: list[Cell]
+    #: How many of its values were zeros that had to be raised.
+    zeros: int
 
 
 class TimeCourse:
@@ -98,6 +103,17 @@ class TimeCourse:
         used = self._layout.used | ({"amounts": KINDS[self._kind]} if self._kind in TO_LN else {})
         return InputSummary(table.grid.name, counts, names, value_range, used, left_out, pooled)
 
+    @property
+    def notes(self) -> list[str]:
+        """A sentence on the zeros that `series` has had to raise so far, if there were any."""
+        each = [f"{gene.zeros:,} in {name}" for name, gene in self._read.items() if gene.zeros]
+        note = (
+            "Zeros were taken as too low to detect, and set to half of the gene's lowest other "
+            f"value: {', '.join(each[:_NAMED])}{', and more' * (len(each) > _NAMED)}. If a zero is "
+            "a failed sample, leave it blank."
+        )
+        return [note] if each else []
+
     def _series(self, samples: Samples, noise: str) -> Series:
         values = read_values(self.table, samples.cells)
         known = ~np.isnan(values)
@@ -108,7 +124,8 @@ class TimeCourse:
             series = from_means(self.table, samples, values, scale, noise, self._kind)
         else:
             series = from_values(self.table, samples, values, noise, self._kind)
-        self._read[series.gene] = _Gene(series, values, missing)
+        raised = noise == "log" and self._kind not in TO_LN and scale != "log"
+        self._read[series.gene] = _Gene(series, values, missing, raised * int((values == 0).sum()))
         return series
 
 

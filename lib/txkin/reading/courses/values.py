@@ -51,7 +51,7 @@ def from_values(
     if kind in TO_LN:
         values = np.exp(_natural_logs(table, samples, values, kind))
     if noise == "log":
-        _refuse(table, samples.cells, values, values <= 0, no_logarithm)
+        values = _above_zero(table, samples, values)
     return Series.from_values(samples.gene, samples.hours, values, noise)
 
 
@@ -70,7 +70,7 @@ def from_means(
         huge = np.abs(mean) > _MAX_LOG
         _refuse(table, samples.cells, mean, huge, "{:g} is too large for a logarithm.".format)
     elif noise == "log":
-        _refuse(table, samples.cells, mean, mean <= 0, no_logarithm)
+        mean = _above_zero(table, samples, mean)
     n, deviation = np.ones(len(mean)), np.zeros(len(mean))
     if spread is not None and count is not None:
         counts, spreads = ([(row, i) for row, _ in samples.cells] for i in (count, spread))
@@ -88,6 +88,16 @@ def from_means(
     if not np.isfinite([series.mean, series.scatter]).all():
         raise InputError(f"Gene {samples.gene!r} has a spread that is too large for its mean.")
     return series
+
+
+def _above_zero(table: Table, samples: Samples, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Amounts that have logarithms. A zero was too low to detect, and becomes half the lowest."""
+    _refuse(table, samples.cells, values, values < 0, no_logarithm)
+    if values.all():
+        return values
+    if not values.any():
+        raise InputError(f"Gene {samples.gene!r} is zero in every sample.")
+    return np.where(values > 0, values, values[values > 0].min() / 2)
 
 
 def _natural_logs(
