@@ -733,7 +733,8 @@ folds = [np.median(evening[gene]["regulator_delayed"].regulator_effect()) for ge
 page.say(f"""But look at what the rival does to get there. From trough to peak, its LHY multiplies
 the transcription of TOC1 by {page.number(folds[0], 2)} and that of LUX by
 {page.number(folds[1], 2)}, where a repressor would give less than 1. A late activator can imitate a
-prompt repressor. If we insist that LHY represses, with `regulator_sign`, B gains
+prompt repressor, which is why a summary gives no direction when the delay ends at its cap.
+If we insist that LHY represses, with `regulator_sign`, B gains
 {tenths(repressed["TOC1"].gain.value)} for TOC1 and {tenths(repressed["LUX"].gain.value)} for LUX.
 So always read the regulator's fitted effect, and tell the fit what you know.""")
 

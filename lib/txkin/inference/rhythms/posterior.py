@@ -18,6 +18,8 @@ from txkin.models.rhythms.transcription import transcription_rate
 
 #: What B's band is for, as files and JSON say beside it.
 BAND = "harmonic part"
+# The prior gives the top tenth of a range a tenth of the draws. Thrice that presses on the cap.
+_TOP, _PRESSING = 0.1, 0.3
 _QUANTILES = {"median": 0.5, "low": 0.025, "high": 0.975}
 
 
@@ -153,6 +155,20 @@ class Posterior:
         """
         draws = self.draws()
         return band(draws.to_numpy(), draws.columns, "parameter")
+
+    def capped(self) -> list[str]:
+        """Which of the rival's ``"delay"`` and ``"hill"`` pile up at the most that was allowed.
+
+        Returns:
+            Their names. The list is empty for any other model.
+        """
+        p = self.model
+        free = {"delay": (DELAY, p.max_delay > 0), "hill": (HILL, p.max_hill > 1)}
+        return [
+            name
+            for name, (axis, has_range) in free.items()
+            if p.delayed and has_range and np.mean(ndtr(-self.points[:, axis]) < _TOP) > _PRESSING
+        ]
 
     def misfit(self) -> tuple[float, float]:
         """χ² of the means against the replicates' scatter, and its posterior predictive p-value.

@@ -10,7 +10,7 @@ import pandas as pd
 from txkin.inference.rhythms.hidden import wording
 from txkin.inference.rhythms.hidden.candidates import Candidate, tied
 from txkin.inference.rhythms.hidden.preparation import Setup
-from txkin.inference.rhythms.hidden.unknowns import MODELS, SIGNS
+from txkin.inference.rhythms.hidden.unknowns import MODELS, RIVAL, SIGNS
 from txkin.inference.rhythms.hidden.verdict import MISFIT_LEVEL, Evidence, best, leads
 from txkin.inference.rhythms.posterior import BAND, Posterior, band
 from txkin.observations.account import InputSummary
@@ -80,13 +80,21 @@ class HiddenTF(Shown):
         return None if math.isnan(p_value) else p_value >= MISFIT_LEVEL
 
     @property
+    def capped(self) -> list[str]:
+        """Which of the regulator's ``"delay"`` and ``"hill"`` end at the most that was allowed.
+
+        Any model may then be making up for what the cap forbids, so no sign is declared.
+        """
+        return [] if self.conclusion == "constant" else self[RIVAL].capped()
+
+    @property
     def sign(self) -> str:
         """The sign of a factor that is needed and fits, if it leads by more than 5.
 
-        Otherwise it is ``"undetermined"``.
+        Otherwise, or if anything is `capped`, it is ``"undetermined"``.
         """
         declared = self.needs_hidden_tf and self.sign_lead.enough and self.fits is not False
-        return self.sign_lead.model if declared else "undetermined"
+        return self.sign_lead.model if declared and not self.capped else "undetermined"
 
     @property
     def converged(self) -> bool:
@@ -157,8 +165,9 @@ class HiddenTF(Shown):
         sentences = [wording.misfit(setup, *self[self.best].misfit())] if fits is False else []
         sentences += [wording.NOT_CONVERGED] * (not self.converged)
         sentences += wording.finding(setup, self._leads, fits)
+        sentences += self._caps()
         if self.needs_hidden_tf:
-            sentences.append(wording.sign(self.sign_lead, self.sign, fits))
+            sentences.append(wording.sign(self.sign_lead, self.sign, fits, bool(self.capped)))
             if DAY in setup.periods:
                 sentences += [wording.peak(sign, *self.peak_hour(sign)) for sign in SIGNS]
         return sentences
@@ -171,6 +180,8 @@ class HiddenTF(Shown):
         """
         if (model := self._adopted) == "constant":
             return []
+        if self.capped and not self.setup.regulator_sign:
+            return [wording.unknown_effect(self.setup)]
         effect, parameters = self[model].regulator_effect(), self[model].parameters()
         return wording.regulator_effect(self.setup, model, effect, parameters)
 
@@ -191,7 +202,7 @@ class HiddenTF(Shown):
             A list of sentences, which may be empty.
         """
         found = wording.cautions(
-            self.setup, self._leads, self.sign in SIGNS, self.summary().p_value
+            self.setup, self._leads, self.sign in SIGNS, bool(self.capped), self.summary().p_value
         )
         return self.verdict()[:1] * (self.fits is False) + found
 
@@ -214,10 +225,11 @@ class HiddenTF(Shown):
             "needs_hidden_tf": self.needs_hidden_tf,
             "converged": self.converged,
             "sign": self.sign,
+            "capped": self.capped,
             "regulator_effect": {"model": self._adopted, **effect.to_dict()},
             "candidates": self.candidates.to_dict("records"),
             "periods": list(self.setup.periods),
-            "notes": [*self.setup.notes, *self.cautions(), *self.naming()],
+            "notes": [*self.setup.notes, *self._caps(), *self.cautions(), *self.naming()],
         }
         if self.input is not None:
             result["input"] = self.input.to_dict()
@@ -237,6 +249,9 @@ class HiddenTF(Shown):
             is_model = ~table.index.str.contains(" as ")
             parts.append(_formatted(table[is_model | (np.arange(len(table)) < _SHOWN_ROWS)]))
         return [*parts, *self.setup.notes, *self.cautions()[self.fits is False :]]
+
+    def _caps(self) -> list[str]:
+        return [wording.caps(self.setup, self.capped, self.needs_hidden_tf)] if self.capped else []
 
     @property
     def _adopted(self) -> str:

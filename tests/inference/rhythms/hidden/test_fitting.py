@@ -44,6 +44,10 @@ def fit(simulate, **options):
     return txkin.hidden_tf(data, "LHY", "child", jobs=1, **options)
 
 
+def printed(found):
+    return " ".join(str(found).split())
+
+
 @pytest.mark.parametrize(("hill", "K", "delay"), [(3, 0.6, 0), (1, 0.15, 4)])
 def test_a_late_or_cooperative_regulator_is_no_hidden_factor(hill, K, delay):
     found = fit(one_regulator(hill, K, delay), live_points=100, decay=0.7, protein_decay=0.34)
@@ -53,6 +57,40 @@ def test_a_late_or_cooperative_regulator_is_no_hidden_factor(hill, K, delay):
     assert fitted.delay == pytest.approx(delay, abs=0.75)
     assert fitted.hill == pytest.approx(hill, abs=0.75)
     assert "LHY represses child" in found.regulation()[0]
+
+
+@pytest.mark.parametrize(
+    ("truth", "name", "cap"), [((1, 0.15, 8), "delay", "6 h"), ((8, 0.8, 2), "hill", "4")]
+)
+def test_a_cap_that_is_reached_is_named_and_gives_no_direction(truth, name, cap):
+    found = fit(one_regulator(*truth), live_points=60)
+    assert found.to_dict()["capped"] == [name]
+    text = printed(found)
+    assert f"its cap of {cap}" in text and f"higher --max-{name}" in text
+    assert "activates" not in text and "represses" not in text
+
+
+def test_a_higher_cap_gives_the_direction_back():
+    found = fit(one_regulator(8, 0.8, 2), live_points=60, max_hill=16)
+    assert found.capped == []
+    assert "LHY represses child" in printed(found)
+
+
+def test_a_hidden_factor_has_no_sign_while_the_regulator_is_at_a_cap():
+    clock = txkin.datasets.path("arabidopsis_clock")
+    found = txkin.hidden_tf(clock, "LHY", "PRR5", max_delay=3, live_points=60, jobs=1)
+    assert found.needs_hidden_tf and found.sign_lead.enough and found.fits
+    assert "delay" in found.capped
+    assert found.sign == "undetermined"
+
+
+def test_amounts_too_low_to_detect_are_fitted_with_the_defaults():
+    data, _ = one_regulator(3, 0.6)(np.random.default_rng(0))
+    data["child"] = data.child.where(data.child > data.child.quantile(0.1), 0)
+    found = txkin.hidden_tf(data, "LHY", "child", live_points=60, jobs=1)
+    assert not found.needs_hidden_tf
+    assert "LHY represses child" in printed(found)
+    assert "8 in child" in printed(found)
 
 
 def test_a_rival_with_no_freedom_is_the_plain_regulator():

@@ -91,7 +91,7 @@ def hidden_tf(
         regulator_sign=regulator_sign,
     )
     others, passed_over = prepare(course, setup, candidates)
-    setup.notes.extend(passed_over)
+    setup.notes.extend([*course.notes, *passed_over])
     account = course.input
     if progress:
         print(account, *setup.notes, sep="\n", file=sys.stderr)

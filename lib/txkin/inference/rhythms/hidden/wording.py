@@ -71,13 +71,42 @@ def finding(setup: Setup, leads: Leads, fits: bool | None) -> list[str]:
     return [headline, *margins]
 
 
-def sign(lead: Lead, declared: str, fits: bool | None) -> str:
+def caps(setup: Setup, capped: list[str], claimed: bool) -> str:
+    """Returns which of the regulator's delay and exponent end at their caps, and what follows."""
+    gene, rival = setup.regulator.gene, setup.models[RIVAL]
+    ends = {
+        "delay": f"delay ends at its cap of {rival.max_delay:g} h",
+        "hill": f"Hill exponent ends at its cap of {rival.max_hill:g}",
+    }
+    instead = f", and {gene} alone might do with more" if claimed else ""
+    return (
+        f"Without a hidden factor, {gene}'s {' and its '.join(ends[name] for name in capped)}"
+        f"{instead}, so no sign is declared. Run again with a higher "
+        f"{words.listed([f'--max-{name}' for name in capped])}."
+    )
+
+
+def unknown_effect(setup: Setup) -> str:
+    """Returns what stands for the regulator's effect, when a cap leaves its direction open."""
+    return (
+        f"The direction of {setup.regulator.gene}'s effect on {setup.target.gene} cannot be told "
+        "from a fit at its cap. If you know it, give --regulator-sign."
+    )
+
+
+def sign(lead: Lead, declared: str, fits: bool | None, capped: bool) -> str:
     """Returns what is known of a hidden factor's sign."""
     decided = f"that of {ARTICLES[declared]}" if declared in ARTICLES else declared
     return (
         f"Its sign is {decided}: the {lead.model} leads the {lead.rival} by {_size(lead)}, and a "
         f"declaration takes more than {lead.needed:g}"
-        + (" from a model that fits." if fits is False else ".")
+        + (
+            " from a model that fits."
+            if fits is False
+            else " with no cap reached."
+            if capped
+            else "."
+        )
     )
 
 
@@ -108,6 +137,12 @@ def regulator_effect(
     ):
         if name in parameters.index and (x := parameters.loc[name]).low < x.high:
             sentences.append(form.format(f"{x['median']:.1f}", f"{x.low:.1f} to {x.high:.1f}"))
+    if not (assumed or low <= 1 <= high):
+        # In a rhythm, a repressor that is half a cycle late looks like an activator.
+        sentences.append(
+            f"A delay of more than {setup.models[RIVAL].max_delay:g} h, which was not tried, could "
+            "reverse that direction."
+        )
     return sentences
 
 
@@ -149,7 +184,9 @@ def candidates(
     return sentences
 
 
-def cautions(setup: Setup, leads: Leads, declared: bool, p_values: pd.Series) -> list[str]:
+def cautions(
+    setup: Setup, leads: Leads, declared: bool, capped: bool, p_values: pd.Series
+) -> list[str]:
     """Returns what limits the verdict."""
     rival, verdict, found = setup.models[RIVAL], leads.verdict, []
     if leads.close_calls():
@@ -171,7 +208,7 @@ def cautions(setup: Setup, leads: Leads, declared: bool, p_values: pd.Series) ->
             f"to {rival.max_hill:g}. It does not allow for more, for a wrong profile of the "
             "regulator's protein, or for a rhythm in the target's decay."
         )
-    elif verdict == "delay_or_factor" and leads.gain.value >= -CLAIM:
+    elif verdict == "delay_or_factor" and leads.gain.value >= -CLAIM and not capped:
         found.append(
             "What you know of the regulator may settle the question: give --regulator-sign, or a "
             "lower --max-delay or --max-hill."
