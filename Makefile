@@ -2,16 +2,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 SEEDS ?=
+NEWEST_PYTHON ?= $(PYTHON)
 BIN := $(VENV)/bin
 READY := $(VENV)/.requirements
 
-.PHONY: book test lint check-book check-wheel course pdf bench studies clean help
+.PHONY: book test test-newest lint check-book check-wheel course pdf bench studies clean help
 
 book: $(READY) ## Execute the chapters and write the site to _build/html
 	$(BIN)/jupyter-book build .
 
 test: $(READY) ## Run the tests
 	$(BIN)/pytest
+
+test-newest: ## Run them on the newest dependencies; NEWEST_PYTHON=python3.14
+	$(NEWEST_PYTHON) -m venv --clear _build/newest
+	_build/newest/bin/python -m pip install --quiet --editable ".[single-cell,cluster,book,dev]"
+	_build/newest/bin/pytest
 
 MODEL_WORDS := two.state|telegraph|leak|silent|extrinsic|refractory|deep.off|scheme|promoter|burst|k_o(n|ff)
 
