@@ -19,6 +19,8 @@ from txkin.solvers.scaled import ROW, add_copies, eight, log_row, put_row
 
 #: The logarithm of the smallest probability that can be resolved.
 DEEPEST = -900.0
+#: The highest `Wanted.fineness`.
+FINEST = 5
 # Probabilities are held times 2^700, which leaves room for far tails.
 _POWER = 700.0
 SCALE, LOG_SCALE = 2.0**_POWER, _POWER * LN2
@@ -49,6 +51,22 @@ class Wanted(NamedTuple):
     most_work: float
     #: The logarithm of how many times the usual error is allowed.
     slack: float = 0.0
+    #: How many times `finer` has been applied. A model with a quadrature of its own adds nodes.
+    fineness: int = 0
+
+    def finer(self, fineness: int) -> "Wanted":
+        """Returns the same request, with steps halved and errors cut tenfold so many times."""
+        if not fineness:
+            return self
+        # The solver stops at every time, even one at which no count is wanted.
+        places = np.arange((len(self.times) << fineness) + 1) / 2**fineness
+        return self._replace(
+            times=np.interp(places[1:], np.arange(len(self.first)), np.append(0, self.times)),
+            first=self.first[places.astype(np.int64)],
+            most_work=self.most_work * 2**fineness,
+            slack=self.slack - fineness * np.log(10),
+            fineness=fineness,
+        )
 
 
 @hot

@@ -154,7 +154,8 @@ class Sample:
             raise InputError(f"The name {taken.pop()!r} is reserved. Give that parameter another.")
         if self.fits_rate_per_copy and self.replicated:
             model = conditions.RatePerCopy(model, self.replicated)
-        return conditions.SizePower(model) if self.fits_power else model
+        power = self.data.size_power
+        return model if power is None else conditions.SizePower(model, power)
 
 
 def numbered(given: Design) -> tuple[list[str], np.ndarray]:

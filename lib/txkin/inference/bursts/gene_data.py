@@ -40,6 +40,18 @@ class GeneData(NamedTuple):
         """The copy numbers that some cell has."""
         return (np.flatnonzero(self.cells.moments[:, 0]) + 1).tolist()
 
+    @property
+    def rows(self) -> np.ndarray:
+        """The count, cells, copies, size, factor, speed and period (or 0) of each kind of cell."""
+        parts = []
+        for (cells, gene, *_), factor, speed in self.parts:
+            m, copies = np.zeros(len(cells.kind)), cells.kind + 1
+            m[gene.cells] = gene.counts
+            size, period = cells.exposure / copies, gene.period or 0
+            columns = m, cells.frequency, copies, size, factor, speed, period
+            parts.append(np.array(np.broadcast_arrays(*columns))[:, ~np.isnan(m)])
+        return np.hstack(parts)
+
     def histogram(self, copies: int) -> np.ndarray:
         """Returns how many of the cells with so many copies hold 0, 1, 2, … mRNAs."""
         if copies not in self.copy_numbers:

@@ -7,65 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txkin.inference.bursts import thinning
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.weights import weigh
+from txkin.inference.bursts.dataset import Dataset
+from txkin.inference.engine.accuracy import Approximate
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query
-from txkin.observations.weighted import Block, blocks
 
 # Tables for more sets of values than this no longer fit in the processor's cache.
 _MOST_SETS = 2048
-
-
-class Dataset(NamedTuple):
-    """One gene's counts in one group of cells."""
-
-    blocks: list[Block]
-    synchronised: bool
-    n_cells: float
-    #: The mean count of one copy in a cell of size 1.
-    mean: float
-
-    @property
-    def top(self) -> int:
-        """The highest count that a likelihood needs."""
-        return max((int(block.m[-1]) for block in self.blocks if len(block.m)), default=0)
-
-    @property
-    def noise(self) -> float:
-        """A rough estimate of one copy's v = (variance - mean) / mean², to start a search from."""
-        pairs = chance = expected = 0.0
-        for copies, size, m, weight, factor, *_ in self.blocks:
-            mean, cells = self.mean * copies * size * factor, weight.sum()
-            pairs += weight @ (m * (m - 1.0)) - cells * mean**2
-            chance += cells * mean**2 / (1 if self.synchronised else copies)
-            expected += cells * mean
-        # A search cannot start at or below zero, so start where chance alone could have put it.
-        return max(pairs / chance, math.sqrt(self.n_cells) / expected)
-
-
-def dataset(data: GeneData, nodes: int, highest: float = math.inf) -> Dataset:
-    """Returns a gene's counts: weighted for so many sizes, or else thinned to about `highest`."""
-    parts, total, exposure = [], 0.0, 0.0
-    for own, factor, speed in data.parts:
-        counts = weigh(own.cells, own.gene, nodes if own.cells.half_range else 1)
-        period = own.gene.period
-        parts += [b._replace(factor=factor, speed=speed, period=period) for b in blocks(counts)]
-        if counts.n_cells:
-            total += counts.n_cells * counts.mean
-            exposure += counts.n_cells * factor
-    if highest < math.inf and exposure:
-        parts = thinning.thinned_blocks(data, highest)
-    n_cells = round(sum(float(block.weight.sum()) for block in parts), 3)
-    mean = total / exposure if exposure else 0.0
-    return Dataset(parts, data.cells.synchronised, n_cells, mean)
-
-
-def work(model: Model, parts: Sequence[Block], synchronised: bool) -> float:
-    """Returns roughly the nanoseconds that one evaluation of these blocks takes."""
-    queries = (Query(b.m, 1 if synchronised else b.copies) for b in parts if len(b.m))
-    return sum(map(model.work, queries))
 
 
 class _Stack(NamedTuple):
@@ -79,31 +27,59 @@ class _Stack(NamedTuple):
     weight: np.ndarray
 
 
-class CountLikelihood:
+class CountLikelihood(Approximate):
     """A model's likelihood for each of some data sets, as the engine's `Likelihood`.
 
     Its quantities are the model's, in their order.
+
+    Attributes:
+        most_work: A data set is not refined past so many nanoseconds for one evaluation.
+        too_costly: The data sets that should have been, and so cannot be trusted.
     """
 
     def __init__(self, model: Model, datasets: Sequence[Dataset]) -> None:
-        self.model, self.datasets, self.chart = model, datasets, model.chart()
+        super().__init__()
+        self.model, self.datasets, self.chart = model, list(datasets), model.chart()
         self.n_datasets, self.climbs = len(datasets), self.chart.climbs
-        # Data sets of one layout, whose highest counts are alike, share their calls to the model.
-        batches: dict[Hashable, list[int]] = {}
-        for i, one in enumerate(datasets):
-            layout = tuple(block.copies for block in one.blocks), one.synchronised
-            batches.setdefault((layout, (one.top + 16).bit_length()), []).append(i)
-        self._batches = [_stacks([datasets[i] for i in members]) for members in batches.values()]
-        self._batch, self._row = np.empty((2, len(datasets)), np.int64)
-        for batch, members in enumerate(batches.values()):
-            self._batch[members], self._row[members] = batch, range(len(members))
+        self.most_work, self.too_costly = math.inf, set[int]()
+        self._finer: dict[int, Dataset] = {}
+        # The finer likelihood of some data sets, and the place of each in it.
+        self._check: tuple[dict[int, int], CountLikelihood] | None
+        self._stack()
 
     def of(self, model: Model) -> "CountLikelihood":
         """Returns another model's likelihood for the same data sets."""
         other = copy.copy(self)
-        other.model, other.chart = model, model.chart()
+        other.model, other.chart, other._tops, other._check = model, model.chart(), {}, None
         other.climbs = other.chart.climbs
         return other
+
+    def replace(self, datasets: dict[int, Dataset]) -> None:
+        """Use other data sets in some places."""
+        self.datasets = [datasets.get(i, one) for i, one in enumerate(self.datasets)]
+        self._finer = {i: one for i, one in self._finer.items() if i not in datasets}
+        self._stack()
+
+    def can_refine(self, dataset: np.ndarray) -> np.ndarray:
+        """Returns whether each of these data sets is approximated, and could be more finely."""
+        return self._approximated[dataset]
+
+    def finer(self, x: np.ndarray, dataset: np.ndarray) -> np.ndarray:
+        """Returns each row's log-likelihood with more nodes across sizes and shorter steps."""
+        if self._check is None or not self._check[0].keys() >= set(dataset.tolist()):
+            wanted = np.unique(dataset).tolist()
+            self._finer |= {i: self.datasets[i].finer() for i in wanted if i not in self._finer}
+            places = {i: place for place, i in enumerate(wanted)}
+            self._check = places, CountLikelihood(self.model, [self._finer[i] for i in wanted])
+        places, finer = self._check
+        with np.errstate(all="ignore"):
+            values = self.chart.values(x)
+        return finer.at(values, np.array([places[i] for i in dataset.tolist()]))
+
+    def refine(self, datasets: list[int]) -> None:
+        """Use the finer form of these data sets, or note that it would cost too much."""
+        self.too_costly |= {i for i in datasets if self._finer[i].work(self.model) > self.most_work}
+        self.replace({i: self._finer[i] for i in datasets if i not in self.too_costly})
 
     def __call__(self, x: np.ndarray, dataset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns each row's log-likelihood, and its quantities on their scales without ends."""
@@ -156,6 +132,20 @@ class CountLikelihood:
         """Returns a start at each of the model's named limits."""
         return self.chart.limits(self.datasets[dataset].mean, self.datasets[dataset].noise)
 
+    def _stack(self) -> None:
+        """Let data sets of one layout, whose highest counts are alike, share calls to the model."""
+        batches: dict[Hashable, list[int]] = {}
+        for i, one in enumerate(self.datasets):
+            layout = tuple(block.copies for block in one.blocks), one.source.cells.synchronised
+            batches.setdefault((layout, one.fineness, (one.top + 16).bit_length()), []).append(i)
+        self._batches = [_stacks([self.datasets[i] for i in each]) for each in batches.values()]
+        self._batch, self._row = np.empty((2, self.n_datasets), np.int64)
+        for batch, members in enumerate(batches.values()):
+            self._batch[members], self._row[members] = batch, range(len(members))
+        self._approximated = np.array([d.is_interpolated or d.is_stepped for d in self.datasets])
+        self._approximated[list(self.too_costly)] = False
+        self._check = None
+
     def _tables(
         self, values: Values, dataset: np.ndarray, wanted: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -178,6 +168,7 @@ class CountLikelihood:
 def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:
     # Bursts a few times the highest count stay in reach, and no evaluation takes long.
     reach, stacks = 5000.0 + 150 * max(one.top for one in datasets), []
+    synchronised, fineness = datasets[0].source.cells.synchronised, datasets[0].fineness
     for alike in zip(*(one.blocks for one in datasets), strict=True):
         m = np.unique(np.concatenate([block.m for block in alike]))
         if len(m):
@@ -185,7 +176,9 @@ def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:
             for row, block in zip(weight, alike, strict=True):
                 row[np.searchsorted(m, block.m)] = block.weight
             periods = None if alike[0].period is None else np.array([b.period for b in alike])
-            query = Query(m, alike[0].copies, datasets[0].synchronised, reach=reach, period=periods)
+            query = Query(
+                m, alike[0].copies, synchronised, reach=reach, period=periods, fineness=fineness
+            )
             size, factor, speed = np.array(
                 [(block.size, block.factor, block.speed) for block in alike]
             ).T

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from txkin.inference.bursts.dataset import dataset
 from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.likelihood import CountLikelihood, dataset
+from txkin.inference.bursts.likelihood import CountLikelihood
 from txkin.inference.bursts.solution import Solution
 from txkin.inference.engine import scatter
 from txkin.models.bursts.charts import LIMIT

@@ -7,11 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from txkin.inference.bursts import thinning
+from txkin.inference.bursts.dataset import dataset, work
 from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.likelihood import CountLikelihood, dataset, work
-from txkin.inference.bursts.population import MAX_NODES
+from txkin.inference.bursts.likelihood import CountLikelihood
 from txkin.inference.bursts.summaries import summarise
-from txkin.inference.bursts.weights import SIZE_TOLERANCE, first_nodes, more_nodes
+from txkin.inference.bursts.weights import first_nodes
 from txkin.inference.engine import profile
 from txkin.inference.engine.maximum import Survey, maximise
 from txkin.inference.engine.trials import Trial, settle
@@ -32,9 +32,12 @@ class Solution(Protocol):
     """What the engine and the fast path both find for one gene. Rates are per mRNA lifetime."""
 
     model: Model
-    #: The nodes across sizes, and the count to which the cells were thinned, if they were.
-    nodes: int
+    #: The count to which the cells were thinned, if they were.
     highest: float
+
+    @property
+    def nodes(self) -> int:
+        """The nodes across sizes."""
 
     @property
     def ll(self) -> float:
@@ -64,14 +67,16 @@ class Solution(Protocol):
 class EngineSolution:
     """The engine's `Solution`. The intervals are found when they are first asked for."""
 
-    def __init__(
-        self, likelihood: CountLikelihood, survey: Survey, nodes: int, highest: float
-    ) -> None:
+    def __init__(self, likelihood: CountLikelihood, survey: Survey) -> None:
         self.likelihood, self.survey, self.model = likelihood, survey, likelihood.model
-        self.nodes, self.highest = nodes, highest
+        self.highest = likelihood.datasets[survey.dataset].highest
         #: What takes a log-likelihood of thinned counts to one of the whole counts.
         self.offset = 0.0
         self.known_table: np.ndarray | None = None
+
+    @property
+    def nodes(self) -> int:
+        return self.likelihood.datasets[self.survey.dataset].nodes
 
     @property
     def ll(self) -> float:
@@ -114,40 +119,24 @@ def solve(
         highest: The count to thin each gene to. By default, as little as the `BUDGET` allows.
     """
     nodes = [usual_nodes(gene) for gene in genes] if nodes is None else list(nodes)
-    may_thin = highest is None
-    if highest is None:
-        highest = [_least_thinning(model, gene, n) for gene, n in zip(genes, nodes, strict=True)]
-    highest = list(highest)
-    datasets = list(map(dataset, genes, nodes, highest))
-    surveys: dict[int, Survey] = {}
-    pending = list(range(len(genes)))
-    while pending:
-        found = maximise(CountLikelihood(model, [datasets[i] for i in pending]))
-        surveys.update(zip(pending, found, strict=True))
-        pending = [i for i in pending if 1 < nodes[i] < MAX_NODES and highest[i] == math.inf]
-        searched = {i: nodes[i] for i in pending}
-        # The nodes grow until more of them would change no good fit. Only then is it sought again.
-        while pending:
-            finer = [dataset(genes[i], more_nodes(nodes[i]), highest[i]) for i in pending]
-            both = CountLikelihood(model, [*(datasets[i] for i in pending), *finer])
-            coarse = _too_coarse(both, [surveys[i] for i in pending])
-            for i, better, refine in zip(pending, finer, coarse, strict=True):
-                if refine:
-                    nodes[i], datasets[i] = more_nodes(nodes[i]), better
-                    # High counts that follow size closely can call for hundreds of nodes.
-                    if may_thin and work(model, better.blocks, better.synchronised) > 10 * BUDGET:
-                        highest[i] = _least_thinning(model, genes[i], nodes[i])
-                        datasets[i] = dataset(genes[i], nodes[i], highest[i])
-            pending = [
-                i
-                for i, yes in zip(pending, coarse, strict=True)
-                if yes and nodes[i] < MAX_NODES and highest[i] == math.inf
-            ]
-        pending = [i for i in searched if nodes[i] > searched[i]]
-    likelihood = CountLikelihood(model, datasets)
-    for i, survey in surveys.items():
-        survey.dataset = i
-    return [EngineSolution(likelihood, surveys[i], nodes[i], highest[i]) for i in range(len(genes))]
+    chosen = highest or [_least_thinning(model, *one) for one in zip(genes, nodes, strict=True)]
+    likelihood = CountLikelihood(model, list(map(dataset, genes, nodes, chosen)))
+    # High counts that follow size closely can call for hundreds of nodes, and are better thinned.
+    likelihood.most_work = math.inf if highest else 10 * BUDGET
+    surveys = maximise(likelihood)
+    costly, likelihood.most_work = sorted(likelihood.too_costly), math.inf
+    if costly:
+        finer = {i: likelihood.datasets[i].finer() for i in costly}
+        likelihood.too_costly.clear()
+        likelihood.replace(
+            {
+                i: dataset(genes[i], one.nodes, _least_thinning(model, genes[i], one.nodes))
+                for i, one in finer.items()
+            }
+        )
+        for survey in maximise(likelihood, costly):
+            surveys[survey.dataset] = survey
+    return [EngineSolution(likelihood, survey) for survey in surveys]
 
 
 def estimate(solutions: Sequence[EngineSolution]) -> np.ndarray:
@@ -171,24 +160,20 @@ def anchor(solution: EngineSolution, gene: GeneData, two_state: Solution | None 
     if solution.highest == math.inf:
         return
     model, best, limits = solution.model, solution.survey.best, solution.survey.limits
-    whole = dataset(gene, solution.nodes)
-    quick = work(model, whole.blocks, whole.synchronised) < _LAST_CLIMB
-    if two_state and "two-state" in limits and not quick:
+    whole = CountLikelihood(model, [dataset(gene, solution.nodes)])
+    if two_state and "two-state" in limits and whole.datasets[0].work(model) > _LAST_CLIMB:
         solution.offset = two_state.ll - limits["two-state"].ll
         return
-    # Thinned counts need no nodes across sizes, so how many the whole counts need is not yet known.
-    while 1 < solution.nodes < MAX_NODES:
-        finer = dataset(gene, more_nodes(solution.nodes))
-        if not _too_coarse(CountLikelihood(model, [whole, finer]), [Survey(0, {}, [best], [best])])[
-            0
-        ]:
-            break
-        whole, solution.nodes = finer, more_nodes(solution.nodes)
-    likelihood = CountLikelihood(model, [whole])
-    if work(model, whole.blocks, whole.synchronised) < _LAST_CLIMB:
-        solution.offset = settle(likelihood, [Trial(0, best.x, at_limit=True)])[0].ll - best.ll
-    else:
-        solution.offset = float(likelihood(best.x[None], np.zeros(1, int))[0][0]) - best.ll
+    height = _checked_height(whole, best.x)
+    if whole.datasets[0].work(model) < _LAST_CLIMB:
+        height = settle(whole, [Trial(0, best.x, at_limit=True)])[0].ll
+    solution.offset = height - best.ll
+
+
+def _checked_height(likelihood: CountLikelihood, x: np.ndarray) -> float:
+    place = x[None], np.zeros(1, int)
+    likelihood.refined(*place)
+    return float(likelihood(*place)[0][0])
 
 
 def usual_nodes(gene: GeneData) -> int:
@@ -222,16 +207,3 @@ def _least_thinning(model: Model, gene: GeneData, nodes: int) -> float:
         return highest
     most = _LOSSLESS if gene.top > _LOSSLESS else math.inf
     return min(affordable([model], gene, nodes, 10 * BUDGET), most)
-
-
-def _too_coarse(both: CountLikelihood, surveys: Sequence[Survey]) -> list[bool]:
-    """Whether each survey's good fits differ between the two halves of the data sets."""
-    good = [[p for p in s.peaks if p.ll > s.best.ll - 2 * profile.DROP] for s in surveys]
-    x = np.array([point.x for points in good for point in points])
-    which = np.arange(len(good)).repeat([len(points) for points in good])
-    with np.errstate(invalid="ignore"):
-        errors = np.abs(both(x, which)[0] - both(x, which + len(good))[0])
-    return [
-        bool(error[0] > SIZE_TOLERANCE or error.max() > 3 * SIZE_TOLERANCE)
-        for error in np.split(errors, np.flatnonzero(np.diff(which)) + 1)
-    ]

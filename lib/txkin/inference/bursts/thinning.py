@@ -60,7 +60,7 @@ def spread(m: np.ndarray, cells: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
 def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray]]:
     """Yields cells that are thinned to one level, as a row each, and the share that each keeps."""
-    m, cells, copies, size, factor, speed, period = _rows(data)
+    m, cells, copies, size, factor, speed, period = data.rows
     power = 1.0 if data.size_power is None else data.size_power
     level = size**power * factor
     top = highest / max((m / level).max(), 1e-300)
@@ -76,16 +76,3 @@ def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray
         own = int(copies[rows][0]), typical, m[rows].astype(np.int64), cells[rows]
         block = Block(*own, common / typical**power, speed[rows][0], period[rows][0] or None)
         yield block, common / level[rows]
-
-
-def _rows(data: GeneData) -> np.ndarray:
-    """The count, cells, copies, size, factor, speed and period (or 0) of each kind of cell."""
-    parts = []
-    for (cells, gene, *_), factor, speed in data.parts:
-        m, copies = np.zeros(len(cells.kind)), cells.kind + 1
-        m[gene.cells] = gene.counts
-        columns = np.broadcast_arrays(
-            m, cells.frequency, copies, cells.exposure / copies, factor, speed, gene.period or 0
-        )
-        parts.append(np.array(columns)[:, ~np.isnan(m)])
-    return np.hstack(parts)

@@ -4,6 +4,7 @@ Cells with the same count enter the likelihood as one term. Where sizes differ, 
 interpolated in ln size between Chebyshev nodes, which turns the sum over cells into a weighted sum
 over nodes. A small count is interpolated at fixed m. A large one is interpolated along a ray on
 which it grows with size, as the distribution's sharp upper edge does, so it needs no more nodes.
+The rays must follow the gene's own `power` of size, or they would cross that edge.
 """
 
 import math
@@ -14,9 +15,6 @@ from txkin.compiled import hot, inner, kernel
 from txkin.inference.bursts.population import MAX_NODES, Gene, Population, add_moments
 from txkin.observations.weighted import WeightedCounts
 
-#: The error in the log-likelihood that interpolation may bring at the maximum: a thousandth of the
-#: drop that bounds an interval. Elsewhere it may bring three times as much.
-SIZE_TOLERANCE = 0.003
 #: A ray passes between whole counts, and ln P is read off the polynomial through `_STENCIL` of
 #: them. That is accurate from `_RAY_FROM` mRNAs up, so rays start there.
 _STENCIL, _RAY_FROM = 8, 16
@@ -40,15 +38,18 @@ def more_nodes(nodes: int) -> int:
 
 
 @hot
-def _on_ray(cells: Population, cell: int, count: float) -> bool:
-    high = count > _RAY_FROM and cells.half_range > 0
-    return high and _along_ray(cells, cell, count, 1.0) < _RAY_TO
+def _ray_top(cells: Population, power: float, cell: int, count: float) -> float:
+    """The highest count on a cell's ray, or 0 if the cell is held at its own count."""
+    if not (count > _RAY_FROM and cells.half_range > 0):
+        return 0.0
+    top = _along_ray(cells, power, cell, count, math.copysign(1.0, power))
+    return top if top < _RAY_TO else 0.0
 
 
 @hot
-def _along_ray(cells: Population, cell: int, count: float, position: float) -> float:
+def _along_ray(cells: Population, power: float, cell: int, count: float, position: float) -> float:
     """The count that stands for a cell's own at another position in the range of sizes."""
-    growth = math.exp(cells.half_range * (position - cells.position[cell]))
+    growth = math.exp(power * cells.half_range * (position - cells.position[cell]))
     return _RAY_FROM + (count - _RAY_FROM) * growth
 
 
@@ -65,7 +66,9 @@ def _add_between(weights: np.ndarray, m: float, weight: float) -> None:
 
 
 @inner
-def _gather(cells: Population, gene: Gene, nodes: int) -> tuple[np.ndarray, np.ndarray, int]:
+def _gather(
+    cells: Population, gene: Gene, nodes: int, power: float
+) -> tuple[np.ndarray, np.ndarray, int]:
     """Moments of the cells held at fixed m, as moments[slot[class, m]], and the highest count read.
 
     The first rows are each class's zeros.
@@ -73,9 +76,9 @@ def _gather(cells: Population, gene: Gene, nodes: int) -> tuple[np.ndarray, np.n
     top, ray_top, classes = 0, 0.0, len(cells.moments)
     for i, cell in enumerate(gene.cells):
         count = gene.counts[i]
-        if _on_ray(cells, cell, count):
-            ray_top = max(ray_top, _along_ray(cells, cell, count, 1.0))
-        elif count > top:
+        highest = _ray_top(cells, power, cell, count)
+        ray_top = max(ray_top, highest)
+        if not highest and count > top:
             top = int(count)
     slot = np.zeros((classes, top + 1), np.int64)
     moments = np.zeros((classes + min(len(gene.cells), classes * top) + 1, nodes))
@@ -86,7 +89,7 @@ def _gather(cells: Population, gene: Gene, nodes: int) -> tuple[np.ndarray, np.n
             continue
         # Whatever is listed is not a zero.
         add_moments(moments[c], cells.position[cell], -cells.frequency[cell])
-        if count > 0 and not _on_ray(cells, cell, count):
+        if count > 0 and not _ray_top(cells, power, cell, count):
             if slot[c, int(count)] == 0:
                 slot[c, int(count)] = used
                 used += 1
@@ -98,9 +101,9 @@ def _gather(cells: Population, gene: Gene, nodes: int) -> tuple[np.ndarray, np.n
 
 
 @kernel
-def weigh(cells: Population, gene: Gene, nodes: int) -> WeightedCounts:
+def weigh(cells: Population, gene: Gene, nodes: int, power: float) -> WeightedCounts:
     """Returns the counts, weighted for interpolation between `nodes` sizes."""
-    moments, slot, top = _gather(cells, gene, nodes)
+    moments, slot, top = _gather(cells, gene, nodes, power)
     rays, on_rays = np.empty(len(gene.cells), np.int64), 0
     total, exposure = 0.0, cells.total_exposure
     n, classes = cells.n_cells, len(cells.moments)
@@ -108,7 +111,7 @@ def weigh(cells: Population, gene: Gene, nodes: int) -> WeightedCounts:
         if gene.counts[i] >= 0:
             total += cells.frequency[cell] * gene.counts[i]
             rays[on_rays] = i
-            on_rays += _on_ray(cells, cell, gene.counts[i])
+            on_rays += _ray_top(cells, power, cell, gene.counts[i]) > 0
         else:
             n -= cells.frequency[cell]
             exposure -= cells.frequency[cell] * cells.exposure[cell]
@@ -139,7 +142,8 @@ def weigh(cells: Population, gene: Gene, nodes: int) -> WeightedCounts:
                 cell = gene.cells[i]
                 if cells.kind[cell] == c:
                     share = cells.frequency[cell] * _series(basis, cells.position[cell])
-                    _add_between(by_count, _along_ray(cells, cell, gene.counts[i], position), share)
+                    stand_in = _along_ray(cells, power, cell, gene.counts[i], position)
+                    _add_between(by_count, stand_in, share)
             for count in range(top + 1):
                 if by_count[count] != 0:
                     m[used], weight[used] = count, by_count[count]

@@ -1,11 +1,12 @@
 """How far quantities differ between two data sets, each of which keeps its own parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from txkin.inference.engine import profile
+from txkin.inference.engine.accuracy import Checked
 from txkin.inference.engine.likelihood import Evaluate, Point
 from txkin.inference.engine.maximum import Survey
 
@@ -27,13 +28,14 @@ class _Joint:
         self._split = len(first.surveys[0].best.x)
 
     def __call__(self, x: np.ndarray, dataset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (ll_a, a), (ll_b, b) = (
-            side.likelihood(own, datasets[dataset])
-            for side, own, datasets in zip(
-                self._sides, np.split(x, [self._split], axis=1), self._datasets, strict=True
-            )
-        )
+        (ll_a, a), (ll_b, b) = (side(*own) for side, own in self._halves(x, dataset))
         return ll_a + ll_b, self._difference(a, b)
+
+    def refined(self, x: np.ndarray, dataset: np.ndarray, _: object = None) -> np.ndarray:
+        failed = np.zeros(len(x), bool)
+        for side, own in self._halves(x, dataset):
+            failed |= isinstance(side, Checked) and side.refined(*own)
+        return failed
 
     def survey(self, i: int, null: np.ndarray) -> Survey:
         """Returns the pairs of the two sides' own points from which to look for each end and test.
@@ -59,6 +61,11 @@ class _Joint:
         pairs = [*((peak, b.best) for peak in a.peaks), *((a.best, peak) for peak in b.peaks)]
         pairs += [(a.limits[name], b.limits[name]) for name in a.limits if name in b.limits]
         return [self._join(*pair) for pair in pairs]
+
+    def _halves(self, x: np.ndarray, dataset: np.ndarray) -> Iterator[tuple[Evaluate, tuple]]:
+        halves = np.split(x, [self._split], axis=1)
+        for side, own, datasets in zip(self._sides, halves, self._datasets, strict=True):
+            yield side.likelihood, (own, datasets[dataset])
 
     def _join(self, a: Point, b: Point) -> Point:
         difference = self._difference(a.quantities, b.quantities)

@@ -1,5 +1,6 @@
 """The highest points of a likelihood, its limits included."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -49,15 +50,17 @@ def well_inside(point: Point) -> np.ndarray:
     return np.where(np.abs(point.x) > _FLAT, 2 * np.sign(point.x), point.x)
 
 
-def maximise(likelihood: Likelihood) -> list[Survey]:
+def maximise(likelihood: Likelihood, only: Sequence[int] | None = None) -> list[Survey]:
     """Returns a survey of each data set, after climbs from its best starts and along each limit."""
-    starts = np.array([likelihood.starts(i) for i in range(likelihood.n_datasets)])
-    datasets = np.arange(len(starts)).repeat(starts.shape[1])
+    only = range(likelihood.n_datasets) if only is None else only
+    starts = np.array([likelihood.starts(i) for i in only])
+    datasets = np.repeat(only, starts.shape[1])
     heights = likelihood(starts.reshape(len(datasets), -1), datasets)[0].reshape(len(starts), -1)
     chosen = (
         x[np.argsort(-ll)[: likelihood.climbs]] for x, ll in zip(starts, heights, strict=True)
     )
-    return run(likelihood, [_survey(i, x, likelihood.limits(i)) for i, x in enumerate(chosen)])
+    surveys = [_survey(i, x, likelihood.limits(i)) for i, x in zip(only, chosen, strict=True)]
+    return run(likelihood, surveys)
 
 
 def _survey(dataset: int, starts: np.ndarray, limits: dict[str, np.ndarray]) -> Search[Survey]:

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar, cast
 import numpy as np
 
 from txkin.inference.engine import newton, scoring
+from txkin.inference.engine.accuracy import Checked
 from txkin.inference.engine.likelihood import FAR, Evaluate, Point, Sloped
 
 #: A faint pull on each coordinate towards zero, as in an interior-point method. A climb towards a
@@ -41,7 +42,7 @@ Search = Generator[list[Trial], list[Point], T]
 
 
 def settle(likelihood: Evaluate, trials: Sequence[Trial]) -> list[Point]:
-    """Returns the point at which each trial comes to rest."""
+    """Returns the point at which each trial comes to rest, with its accuracy checked."""
     columns = map(np.array, zip(*trials, strict=True))
     dataset, start, quantity, target, stiffness, at_limit, tolerance = columns
     fixed = at_limit[:, None] & (np.abs(start) > FAR)
@@ -75,7 +76,12 @@ def settle(likelihood: Evaluate, trials: Sequence[Trial]) -> list[Point]:
     else:
         x = np.where(fixed, start, newton.climb(heights, first, tolerance))
     ll, quantities = likelihood(x, dataset)
-    return list(map(Point, x, ll.tolist(), quantities))
+    points = list(map(Point, x, ll.tolist(), quantities))
+    failed = isinstance(likelihood, Checked) and likelihood.refined(x, dataset, ll)
+    if again := np.flatnonzero(failed).tolist():
+        for i, point in zip(again, settle(likelihood, [trials[i] for i in again]), strict=True):
+            points[i] = point
+    return points
 
 
 def together(searches: Sequence[Search[T]]) -> Search[list[T]]:

@@ -20,6 +20,8 @@ class Extended(Model):
 
     def __init__(self, base: Model, *added: Parameter) -> None:
         self.base, self.added = base, added
+        #: Where a search starts each added parameter.
+        self.starts = [p.centre for p in added]
         self.name, self.words, self.swaps = base.name, base.words, base.swaps
         self.parameters, self.derived = (*base.parameters, *added), base.derived
         self.contains_two_state = base.contains_two_state
@@ -37,14 +39,15 @@ class Extended(Model):
         return self.base.work(query)
 
     def chart(self, ordered: bool = True) -> Chart:
-        return _ExtendedChart(self.base.chart(ordered), self.added)
+        return _ExtendedChart(self.base.chart(ordered), self.added, self.starts)
 
 
 class SizePower(Extended):
-    """Transcription grows as size to a fitted power."""
+    """Transcription grows as size to a fitted power, which is sought near `guess`."""
 
-    def __init__(self, base: Model) -> None:
+    def __init__(self, base: Model, guess: float = 1.0) -> None:
         super().__init__(base, SIZE_POWER)
+        self.starts = [guess]
 
     def under(self, query: Query, values: Values) -> np.ndarray:
         return self.base.under(query._replace(size=query.size ** values["size_power"]), values)
@@ -88,9 +91,9 @@ class Impure(Extended):
 class _ExtendedChart:
     """A chart with one more coordinate for each added parameter: its scaled value."""
 
-    def __init__(self, base: Chart, added: tuple[Parameter, ...]) -> None:
+    def __init__(self, base: Chart, added: tuple[Parameter, ...], starts: list[float]) -> None:
         self._base, self._added, self._split = base, added, -len(added)
-        self._centre = np.array([p.scale(p.centre) for p in added])
+        self._centre = np.array([p.scale(x) for p, x in zip(added, starts, strict=True)])
         self.climbs, self.mean_axis = base.climbs, base.mean_axis
         self.spread = np.append(base.spread, [0.1] * len(added))
 

@@ -41,6 +41,8 @@ class Query(NamedTuple):
     #: If only new molecules are counted, the labelling time in lifetimes: one, or one for each set.
     #: The values are then in the snapshot units of `labelling`.
     period: Any = None
+    #: The `Wanted.fineness` with which new molecules are followed.
+    fineness: int = 0
 
 
 def is_vector(m: Any) -> TypeGuard[np.ndarray]:
@@ -108,9 +110,8 @@ class Model:
             return self.log_table(alone, self.scaled(values, size, query.speed))
         made, switched = per_period(query.period)
         rates = self.scaled(values, size * made, query.speed * switched)
-        return self.log_course(
-            wanted_for_fit(query.m, alone.copies), from_empty(rates, query.period)
-        )
+        wanted = wanted_for_fit(query.m, alone.copies).finer(query.fineness)
+        return self.log_course(wanted, from_empty(rates, query.period))
 
     def scaled(self, values: Values, factor: Any, speed: Any) -> Values:
         """Returns the values with transcription times `factor`, and switching times `speed`."""

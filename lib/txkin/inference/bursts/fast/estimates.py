@@ -19,10 +19,12 @@ from txkin.inference.bursts.fast.search import (
 )
 from txkin.inference.bursts.population import MAX_NODES, Gene, Population
 from txkin.inference.bursts.summaries import SUMMARY, summarise
-from txkin.inference.bursts.weights import SIZE_TOLERANCE, first_nodes, more_nodes, weigh
+from txkin.inference.bursts.weights import first_nodes, more_nodes, weigh
+from txkin.inference.engine.accuracy import TOLERANCE
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts.catalogue.two_state import MODEL
 from txkin.models.bursts.ridge import recurrence_rates
+from txkin.solvers.transient import FINEST
 
 #: The quantities, numbered as in `profile`. The first `RATES_AND_SIZE` are always estimated.
 QUANTITIES, RATES_AND_SIZE = tuple(MODEL.quantities), 4
@@ -37,6 +39,8 @@ _POISSON_LL = FIELDS.index("poisson_ll")
 
 #: The `indptr`, `indices` and `data` of a CSR matrix.
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+#: The nodes across sizes, and the fineness of the steps in time.
+Resolution = tuple[int, int]
 
 
 class Found(NamedTuple):
@@ -48,54 +52,67 @@ class Found(NamedTuple):
 
 
 @inner
-def _nodes_needed(cells: Population, gene: Gene, data: Workspace, points: np.ndarray) -> int:
-    """The fewest nodes, from those of `data` up, that agree with more nodes at all the points.
+def _arranged(cells: Population, gene: Gene, resolution: Resolution) -> Workspace:
+    return workspace(weigh(cells, gene, resolution[0], 1.0), gene.period, resolution[1])
+
+
+@inner
+def _needed(
+    cells: Population, gene: Gene, data: Workspace, resolution: Resolution, points: np.ndarray
+) -> Resolution:
+    """The lowest resolution, from that of `data` up, that agrees with a finer one at all points.
 
     The first point is the maximum, and is held to the tighter tolerance.
     """
-    nodes = len(data.counts.size)
-    if cells.half_range == 0:
-        return nodes
+    if cells.half_range == 0 and not len(data.room):
+        return resolution
     rates = np.empty((3, len(points)))
     for i in range(len(points)):
         _, mean, v, t, u = point_at(points, i)
         rates[0, i], rates[1, i], rates[2, i] = recurrence_rates(mean, v, t, u)
     heights = log_likelihoods(data, rates)
-    while nodes < MAX_NODES:
-        finer = more_nodes(nodes)
-        better = log_likelihoods(workspace(weigh(cells, gene, finer), gene.period), rates)
-        worst = abs(better[0] - heights[0])
-        for i in range(len(points)):
-            worst = max(worst, abs(better[i] - heights[i]) / 3)
-        if not worst > SIZE_TOLERANCE:
-            break
-        heights, nodes = better, finer
-    return nodes
+    for in_time in (False, True):
+        while True:
+            nodes, fineness = resolution
+            finer = (nodes, fineness + 1) if in_time else (more_nodes(nodes), fineness)
+            if not (len(data.room) and fineness < FINEST if in_time else 1 < nodes < MAX_NODES):
+                break
+            better = log_likelihoods(_arranged(cells, gene, finer), rates)
+            worst = abs(better[0] - heights[0])
+            for i in range(len(points)):
+                worst = max(worst, abs(better[i] - heights[i]) / 3)
+            if not worst > TOLERANCE:
+                break
+            heights, resolution = better, finer
+    return resolution
 
 
 @kernel
 def solve(cells: Population, gene: Gene, quantities: int) -> Found:
-    """Returns a gene's fit, with intervals for so many `QUANTITIES`."""
+    """Returns a gene's fit, with intervals for so many `QUANTITIES`.
+
+    If it has `MAX_NODES` across sizes, even those may have been too few.
+    """
     observed, _, total = summarise(cells, gene)[:3]
-    nodes, ends = first_nodes(cells, observed, total), 2 * quantities
+    resolution, ends = (first_nodes(cells, observed, total), 0), 2 * quantities
     bounds = np.empty((quantities, 2))
     while True:
-        data = workspace(weigh(cells, gene, nodes), gene.period)
+        used_now, data = resolution, _arranged(cells, gene, resolution)
         found = survey(data)
-        # The interpolation must hold wherever it decides something: the ridge's top, the bounds.
+        # The resolution must hold wherever it decides something: the ridge's top, the bounds.
         points, used = np.empty((len(found.ridge) + ends + 1, len(found.best))), 1
         put(points, 0, found.best)
         for i in range(len(found.ridge)):
             put(points, used, point_at(found.ridge, i))
             used += found.ridge[i, 0] > found.best.ll - 1.5 * DROP
-        nodes = _nodes_needed(cells, gene, data, points[:used])
-        if nodes > len(data.counts.size):
+        resolution = _needed(cells, gene, data, resolution, points[:used])
+        if resolution != used_now:
             continue
         for i in range(ends):
             bounds[i // 2, i % 2], point = bound(data, found, i // 2, 2 * (i % 2) - 1, DROP)
             put(points, i + 1, point)
-        nodes = _nodes_needed(cells, gene, data, points[: ends + 1])
-        if nodes == len(data.counts.size):
+        resolution = _needed(cells, gene, data, resolution, points[: ends + 1])
+        if resolution == used_now:
             return Found(data, found, bounds)
 
 

@@ -20,12 +20,16 @@ _POISSON = 1e11
 # From this highest count on, lanes are first compared at steady state. One that trails there by
 # this much cannot lead for new molecules, whose distribution differs far less.
 _WORTH_A_LOOK, _HOPELESS, _HOPELESS_PER_CELL = 12, 10.0, 0.03
+# The solvers' errors suit the number of cells, so they are made finer by posing as more cells.
+_FINER = 1000.0
 
 
 class Workspace(NamedTuple):
     """A gene's counts, with what the recurrence needs for them. Threads must not share one."""
 
     counts: WeightedCounts
+    #: The cells, times `_FINER` for each time that the accuracy has been found wanting.
+    demand: float
     #: Tails are cut off where less than exp(-depth) remains.
     depth: float
     #: Rates whose tail runs past this count are not evaluated.
@@ -38,17 +42,18 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def workspace(counts: WeightedCounts, period: float | None) -> Workspace:
+def workspace(counts: WeightedCounts, period: float | None, fineness: int) -> Workspace:
     """Returns the counts with room to work in. `period` is that of the `Gene`."""
     top = 0
     for row in range(counts.first[-1]):
         top = max(top, counts.m[row])
     # Cutting off the tail then moves the whole log-likelihood by less than 1e-6.
-    depth = 14 + math.log(counts.n_cells + 1)
+    demand = counts.n_cells * _FINER**fineness
+    depth = 14 + math.log(demand + 1)
     # Bursts several times the highest count stay in reach, and no evaluation takes long.
     reach = 1e5 + 200.0 * top + 10 * counts.mean * counts.size[0]
     room = np.empty(0 if period is None else new_rna.room_needed(period, top))
-    return Workspace(counts, depth, reach, np.empty(3 * (top + 1) * ROW), period, room)
+    return Workspace(counts, demand, depth, reach, np.empty(3 * (top + 1) * ROW), period, room)
 
 
 @hot
@@ -81,7 +86,7 @@ def distribution(
         return log_total, reach
     steady = new_rna.least_of(data.work, wanted) - log_total
     steady = simd.if_less(reach, data.reach, simd.maximum(steady, deepest), np.nan)
-    label = new_rna.labelled(period, data.counts.n_cells, data.room)
+    label = new_rna.labelled(period, data.demand, data.room)
     failed = new_rna.solve(label, rates, steady, copies, wanted, deepest, data.work)
     return failed, reach + failed
 

@@ -12,8 +12,10 @@ import numpy as np
 from scipy import special
 
 from txkin.inference.bursts import rivals, thinning
+from txkin.inference.bursts.dataset import dataset
 from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.likelihood import CountLikelihood, dataset
+from txkin.inference.bursts.likelihood import CountLikelihood
+from txkin.inference.bursts.population import MAX_NODES
 from txkin.inference.bursts.solution import affordable
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts import catalogue
@@ -34,8 +36,8 @@ def test_rivals(
 
     `values` holds each gene's two-state fit.
     """
-    # A gain needs fewer digits than an interval, and genes with equal nodes are fitted together.
-    nodes = [n - n % 2 if n > 4 else n for n in nodes]
+    # Genes with equal nodes are fitted together.
+    nodes = [n + n % 2 if 4 < n < MAX_NODES else n for n in nodes]
     models = [catalogue.model(name) for name in rivals.RIVALS]
     highest = [
         affordable(models, gene, n, rivals.BUDGET) if gene.top > thinning.LEAST else math.inf
@@ -60,6 +62,7 @@ def _gains(likelihood: CountLikelihood, x: np.ndarray, thinned: np.ndarray) -> n
     starts = np.concatenate([guess[chosen, None], grid + x[chosen, None] * [1, 1, 0, 0]], axis=1)
     heights = likelihood(starts.reshape(-1, x.shape[1]), chosen.repeat(starts.shape[1]))[0]
     best = starts[np.arange(len(chosen)), heights.reshape(len(chosen), -1).argmax(axis=1)]
+    likelihood.refined(x[chosen], chosen)
     base = likelihood(x[chosen], chosen)[0]
     # Thinned counts have a two-state maximum of their own.
     if len(again := np.flatnonzero(thinned[chosen])):

@@ -65,6 +65,7 @@ class Analysis:
         announce("Searching the mechanisms")
         every = [*mechanisms, *self.simpler]
         rough = Search(self._likelihood(self.stimulus, few, ROUGH), course, _ROUGH_TOLERANCE)
+        rough.likelihood.checked = False
         rough.explore(every)
         likelihood = self._likelihood(self.stimulus, self.highest, PRECISE)
         self.search = Search(likelihood, course, _TOLERANCE)

@@ -1,17 +1,19 @@
 """A stimulus joined to counts at several times: the likelihood that the engine is given."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from txkin.inference.bursts.response.course import Condition
+from txkin.inference.engine.accuracy import Approximate
 from txkin.inference.engine.likelihood import Slopes
 from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.stimulus import Hypothesis, Stimulus
 from txkin.simd import WIDTH
-from txkin.solvers.transient import Wanted
+from txkin.solvers.transient import FINEST, Wanted
 
 #: How many times the solver's usual error is allowed, as a logarithm: for a maximum or an interval,
 #: where a log-likelihood must be right to 1e-4, and for a first search or a posterior.
@@ -31,24 +33,28 @@ def log_course(
     condition: Condition,
     slack: float,
     deepest: float = _DEEPEST,
+    fineness: int = 0,
 ) -> np.ndarray:
     """Returns ln P of a condition's counts for each set of values; NaN if it is out of reach."""
     level, copies, first, m, _ = condition
     # Bursts nearly as large as the highest count stay in reach, and no evaluation takes long.
     most = 10 * int(m.max()) + 500
     work = most * (800.0 + 30 * len(times))
-    wanted = Wanted(times, first, m, int(copies), deepest, most, work, slack)
+    wanted = Wanted(times, first, m, int(copies), deepest, most, work, slack).finer(fineness)
     phases = [model.scaled(values, level, 1.0) for values in history.phases]
     return model.log_course(wanted, history._replace(phases=phases))
 
 
-class ResponseLikelihood:
+class ResponseLikelihood(Approximate):
     """The likelihood of some conditions' counts. The engine's data sets are hypotheses."""
 
     def __init__(
         self, stimulus: Stimulus, times: np.ndarray, conditions: Sequence[Condition], slack: float
     ) -> None:
+        super().__init__()
         self.stimulus, self.times, self.conditions, self.slack = stimulus, times, conditions, slack
+        #: The `Wanted.fineness`. A first search, of which nothing is reported, is not `checked`.
+        self.fineness, self.checked = 0, True
         self.resolution = 0.0
         self.hypotheses: dict[Hypothesis, int] = {}
         self._changed = self._windows = np.empty(0)
@@ -77,6 +83,20 @@ class ResponseLikelihood:
         for rows, condition, table in self._tables(history):
             ll[rows] += table @ condition.weight
         return np.where(ll < np.inf, ll, -np.inf), quantities
+
+    def can_refine(self, dataset: np.ndarray) -> np.ndarray:
+        """Returns whether the solver can take finer steps, for each of these hypotheses."""
+        return np.full(len(dataset), self.checked and self.fineness < FINEST)
+
+    def finer(self, x: np.ndarray, dataset: np.ndarray) -> np.ndarray:
+        """Returns each row's log-likelihood with those steps."""
+        finer = copy.copy(self)
+        finer.refine([])
+        return finer(x, dataset)[0]
+
+    def refine(self, datasets: list[int]) -> None:
+        """Take those steps from now on, under every hypothesis."""
+        self.fineness += 1
 
     def neighbours(self, x: np.ndarray, dataset: np.ndarray) -> tuple[History, np.ndarray]:
         """Returns `history` at each row and its neighbours, as `differences` takes them."""
@@ -121,6 +141,13 @@ class ResponseLikelihood:
             phases = [{k: np.where(sane, v, 0.5) for k, v in values.items()} for values in phases]
             own = History(phases, history.begins[:, rows].copy())
             for condition in self.conditions:
-                table = log_course(self.stimulus.model, own, self.times, condition, self.slack)
+                table = log_course(
+                    self.stimulus.model,
+                    own,
+                    self.times,
+                    condition,
+                    self.slack,
+                    fineness=self.fineness,
+                )
                 table[~sane] = np.nan
                 yield rows, condition, table

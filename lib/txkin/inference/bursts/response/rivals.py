@@ -19,6 +19,7 @@ from txkin.models.bursts import catalogue
 from txkin.models.bursts.catalogue.extrinsic import Extrinsic
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.stimulus import Mechanism, Stimulus
+from txkin.solvers.transient import Wanted
 from txkin.words.numbers import LEVEL
 
 #: What means the same in every model, and so has a range across them.
@@ -34,7 +35,7 @@ _ADDITION = -1.5
 class _ThreeKinds(Extrinsic):
     """Three kinds of cell, which match a log-normal's first moments at a fifth of its cost."""
 
-    def scores(self, top: int) -> tuple[np.ndarray, np.ndarray]:
+    def scores(self, wanted: Wanted) -> tuple[np.ndarray, np.ndarray]:
         z, weights = special.roots_hermitenorm(3)
         return z, np.log(weights / weights.sum())
 

@@ -48,7 +48,7 @@ class Extrinsic(TwoState):
 
     def log_course(self, wanted: Wanted, history: History) -> np.ndarray:
         sigma, total = np.sqrt(np.log1p(history.phases[0]["cv"] ** 2)), np.array(-np.inf)
-        nodes = zip(*self.scores(wanted.m.max()), strict=True)
+        nodes = zip(*self.scores(wanted), strict=True)
         # The typical cells come first, since the others need no digits far below their sum so far.
         for score, weight in sorted(nodes, key=lambda node: -node[1]):
             factor = np.exp(sigma * (score - sigma / 2))
@@ -60,11 +60,13 @@ class Extrinsic(TwoState):
                 total = np.logaddexp(total, table + weight)
         return total
 
-    def scores(self, top: int) -> tuple[np.ndarray, np.ndarray]:
+    def scores(self, wanted: Wanted) -> tuple[np.ndarray, np.ndarray]:
         """Returns the standard scores that `log_course` averages over, and their log weights."""
         # The trapezoid rule. Its nodes depend on the counts alone, which keeps a likelihood smooth,
         # and at a cv of 0.3 they lie as close as a Poisson is wide at the highest count.
-        z = np.linspace(-_SPAN, _SPAN, 1 + int(2 * _SPAN * max(1.25, 0.3 * top**0.5)))
+        density = max(1.25, 0.3 * wanted.m.max() ** 0.5) * 1.5**wanted.fineness
+        span = _SPAN + wanted.fineness
+        z = np.linspace(-span, span, 1 + int(2 * span * density))
         return z, special.log_softmax(-0.5 * z * z)
 
     def work(self, query: Query) -> float:
