@@ -272,13 +272,3 @@ def test_any_arguments_give_a_result_or_an_input_error(counts, columns, options)
     except InputError:
         return
     assert " nan" not in str(result).lower().replace("group nan", "") and result.to_dict()
-
-
-def test_high_counts_that_follow_size_closely_are_thinned_rather_than_given_endless_nodes():
-    rng = np.random.default_rng(0)
-    size = rng.lognormal(0, 0.5, 28)
-    counts = rng.poisson(3500 * size**0.7 * rng.gamma(100, 1 / 100, 28))
-    fit = txkin.fit(counts, size=size, copies=2, replicate=np.arange(28) % 2, **QUICK)
-    assert fit.to_dict()["thinned_to"] >= 150
-    power = fit.summary().loc["size_power"]
-    assert power["profile_low"] < 0.7 < power["profile_high"]

@@ -160,8 +160,8 @@ class Analysis:
 
     def _solve(self, model: Model) -> Solution:
         data, known = self.sample.data, self.solutions.get(TWO_STATE.name)
-        if fast.suits(model, data.cells, data.top) and not data.replicates:
-            return fast.FastSolution(data)
+        if not data.replicates and (quick := fast.solved(model, data)):
+            return quick
         (solution,) = solve(model, [data], [known.nodes] if known else None)
         anchor(solution, data, known)
         return solution

@@ -108,7 +108,7 @@ def fold_change(first: Levels, second: Levels, pairs: np.ndarray | None) -> np.n
         )
         table = np.where(np.isfinite(np.log(out[..., :1])), table, loose)
         replicated = np.concatenate([table, np.maximum(p, out[..., 3])[..., None]], axis=-1)
-    return np.where((spread.df > 0)[..., None], replicated, out)
+    return np.where((spread.df > 0)[..., None] & ~np.isnan(out[..., 3:]), replicated, out)
 
 
 def _replicates(levels: Levels) -> scatter.Replicates:

@@ -13,6 +13,7 @@ from txkin.inference.bursts.likelihood import CountLikelihood
 from txkin.inference.bursts.summaries import summarise
 from txkin.inference.bursts.weights import first_nodes
 from txkin.inference.engine import profile
+from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, maximise
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts.charts import Values
@@ -72,7 +73,10 @@ class EngineSolution:
         self.highest = likelihood.datasets[survey.dataset].highest
         #: What takes a log-likelihood of thinned counts to one of the whole counts.
         self.offset = 0.0
+        #: The maximum for the whole counts, if they were thinned and it has been found.
+        self.peak: Point | None = None
         self.known_table: np.ndarray | None = None
+        self._limits: dict[str, float] = {}
 
     @property
     def nodes(self) -> int:
@@ -84,15 +88,23 @@ class EngineSolution:
 
     @property
     def values(self) -> Values:
-        return self.likelihood.chart.values(self.survey.best.x[None])
+        return self.likelihood.chart.values((self.peak or self.survey.best).x[None])
 
     @property
     def table(self) -> np.ndarray:
-        return estimate([self])[0] if self.known_table is None else self.known_table
+        table = estimate([self])[0] if self.known_table is None else self.known_table
+        if self.peak is None:
+            return table
+        best = np.where(np.isfinite(table[:, 0]), self.peak.quantities, table[:, 0])
+        return np.column_stack([best, np.fmin(table[:, 1], best), np.fmax(table[:, 2], best)])
 
     def limit(self, name: str) -> tuple[float, Values]:
         point = self.survey.limits[name]
-        return point.ll + self.offset, self.likelihood.chart.values(point.x[None])
+        if name not in self._limits:
+            # The search needs few digits so far below the maximum, but this height is reported.
+            alone = CountLikelihood(self.model, [self.likelihood.datasets[self.survey.dataset]])
+            self._limits[name] = _checked_height(alone, point.x)
+        return self._limits[name] + self.offset, self.likelihood.chart.values(point.x[None])
 
     def heights(self, quantity: int, scaled: np.ndarray) -> np.ndarray:
         wanted = [(self.survey, quantity, value) for value in scaled]
@@ -166,7 +178,8 @@ def anchor(solution: EngineSolution, gene: GeneData, two_state: Solution | None 
         return
     height = _checked_height(whole, best.x)
     if whole.datasets[0].work(model) < _LAST_CLIMB:
-        height = settle(whole, [Trial(0, best.x, at_limit=True)])[0].ll
+        solution.peak = settle(whole, [Trial(0, best.x, at_limit=True)])[0]
+        height = solution.peak.ll
     solution.offset = height - best.ll
 
 

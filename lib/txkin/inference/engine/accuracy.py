@@ -61,15 +61,15 @@ class Approximate:
         return failed
 
     def _too_far(self, coarse: np.ndarray, fine: np.ndarray, dataset: np.ndarray) -> np.ndarray:
-        # A point that either resolution cannot reach has no error to measure.
-        with np.errstate(invalid="ignore"):
-            error = np.nan_to_num(np.abs(coarse - fine), posinf=0)
         height = np.maximum(coarse, fine)
-        sound = error <= TOLERANCE
-        for i, ll in zip(dataset[sound].tolist(), height[sound].tolist(), strict=True):
-            self._tops[i] = max(self._tops.get(i, ll), ll)
-        tops = np.array([self._tops.get(i, -np.inf) for i in dataset.tolist()])
-        # Far below the maximum nothing is reported, and a point need only be known to lie there.
         with np.errstate(invalid="ignore"):
+            error = np.where(height > -np.inf, np.abs(coarse - fine), 0)
+            sound = error <= TOLERANCE
+            for i, ll in zip(dataset[sound].tolist(), height[sound].tolist(), strict=True):
+                self._tops[i] = max(self._tops.get(i, ll), ll)
+            tops = np.array([self._tops.get(i, -np.inf) for i in dataset.tolist()])
             below = np.nan_to_num(tops - height).clip(0, 1e6)
-        return error > TOLERANCE * (1 + below**2 / 2)
+        # A point that one resolution cannot reach has no error to measure, so it may not lead.
+        unreached = (error == np.inf) & (height <= tops + TOLERANCE)
+        # Far below the maximum nothing is reported, and a point need only be known to lie there.
+        return ~unreached & (error > TOLERANCE * (1 + below**2 / 2))

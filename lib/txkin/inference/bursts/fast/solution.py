@@ -7,7 +7,7 @@ import numpy as np
 from txkin.inference.bursts.fast import estimates, search
 from txkin.inference.bursts.fast.likelihood import log_likelihoods
 from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.population import Population
+from txkin.inference.bursts.population import MAX_NODES, Population
 from txkin.inference.bursts.summaries import SUMMARY, summarise
 from txkin.models.bursts import ridge
 from txkin.models.bursts.charts import Values
@@ -21,6 +21,14 @@ def suits(model: Model, cells: Population, top: int) -> bool:
     """Returns whether the fast path can fit counts up to `top`, and is the quicker way to."""
     convolutions = 0 if cells.synchronised else len(cells.moments) - 1
     return model is estimates.MODEL and convolutions * top <= _MOST_CONVOLVED
+
+
+def solved(model: Model, data: GeneData) -> "FastSolution | None":
+    """Returns the fit of cells that share all their rates, or None if it is one for the engine."""
+    if len(data.parts) > 1 or not suits(model, data.cells, data.top):
+        return None
+    solution = FastSolution(data)
+    return solution if solution.nodes < MAX_NODES else None
 
 
 class FastSolution:

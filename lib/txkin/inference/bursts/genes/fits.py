@@ -10,6 +10,7 @@ from txkin.inference.bursts.fast import estimates, search
 from txkin.inference.bursts.fast import solution as fast
 from txkin.inference.bursts.gene_data import GeneData
 from txkin.inference.bursts.genes.subset import Subset
+from txkin.inference.bursts.population import MAX_NODES
 from txkin.inference.bursts.replicates import own_estimates, with_speeds
 from txkin.inference.bursts.solution import Solution, anchor, estimate, solve
 from txkin.inference.engine import scatter
@@ -66,6 +67,8 @@ def fit_all(
         cells.population, own.indptr, own.indices, own.data, quantities, periods
     )
     fields = dict(zip(estimates.FIELDS, rows.T, strict=True))
+    if (fields["nodes"] >= MAX_NODES).any():
+        return fit_each(model, cells, block, periods)
     with np.errstate(all="ignore"):
         values = ridge.rates(*(fields[name] for name in ("mean_at", "v", "t", "u")))
     return Fits(
@@ -91,9 +94,10 @@ def fit_each(
     unfitted = np.isnan(summary["poisson_ll"] + (0 if periods is None else periods))
     # Replicates' levels are already in the sizes, so the fit itself need not know of them.
     joint = {i: genes[i]._replace(replicates=()) for i in np.flatnonzero(~unfitted).tolist()}
-    quick = {i for i, gene in joint.items() if fast.suits(model, gene.cells, gene.top)}
-    quick = set() if cells.times else quick
-    solutions: dict[int, Solution] = {i: fast.FastSolution(joint[i]) for i in quick}
+    solutions: dict[int, Solution] = {
+        i: one for i, gene in joint.items() if (one := fast.solved(model, gene))
+    }
+    quick = set(solutions)
     solutions |= _on_engine(model, {i: gene for i, gene in joint.items() if i not in quick})
     fitted, own = sorted(solutions), None
     if cells.replicates and fitted:

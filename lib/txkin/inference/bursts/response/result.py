@@ -238,13 +238,14 @@ class Response(Shown):
         found, compared = self._findings, self.mechanisms()
         parameters = found.summary.to_dict("index")
         fixed = dict.fromkeys(("mle", "profile_low", "profile_high"), found.size_power)
+        power = parameters.get("size_power", None if found.size_power is None else fixed)
         return jsonable(
             {"model": self.model.name, "rate_unit": self.unit}
             | {name: getattr(self, name) for name in _PLAIN}
             | {k: getattr(found, k) for k in ("n_missing", "n_replicates", "reference_size")}
             | {"misfit": words.misfit(found), "thinned_to": found.thinned_to, "prior": self._prior}
             | {"effective_samples": self._draws.effective_samples if self._draws else None}
-            | {"size_power": parameters.get("size_power", found.size_power and fixed)}
+            | {"size_power": power}
             | {"parameters": parameters, "mechanisms": compared.to_dict("index")}
             | {"simpler": found.mechanisms.drop(index=compared.index).to_dict("index")}
             | {"models": {name: {"gain": gain} for name, gain in found.rivals.items()}}
