@@ -166,3 +166,29 @@ def test_featurecounts_with_a_very_long_command(read):
     matrix = read(f"{command}\n{table}")
     assert_clean(matrix)
     assert "labels: Chr, Start, End, Strand, Length" in str(matrix.summary)
+
+
+LONG = FRAME[:4].rename_axis(index="gene", columns="cell").stack().reset_index(name="count")
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("order", ["gene cell count", "cell gene count", "count cell gene"])
+def test_a_row_for_each_count_is_no_matrix(read, order, index, transposed):
+    table = LONG[LONG["count"] > 0][order.split()]
+    with pytest.raises(InputError, match=r"line 3: 'g0' .* leave out the zeros\. Pivot"):
+        read(table.to_csv(index=index), transposed=transposed)
+
+
+def test_a_row_for_each_molecule_is_no_matrix(read):
+    spots = pd.DataFrame({"cell": np.arange(200) // 9, "what": [*FRAME.index] * 4, "x": 0.5})
+    with pytest.raises(InputError, match=r"line 52: 'g0' .* a row for each molecule"):
+        read(spots)
+
+
+def test_labels_may_repeat_in_a_narrow_matrix(read):
+    few = FRAME.iloc[:, :5]
+    assert len(read(few.assign(gene=list("ab") * 25)).genes) == 50
+    assert len(read(few.rename(index={"g1": "g0"})).genes) == 50
+    cells = few.assign(target=list("ab") * 25).set_index("target")
+    assert len(read(cells, transposed=True).cells) == 50

@@ -137,7 +137,7 @@ def test_a_damaged_file_is_named(tmp_path, name):
 def test_a_missing_library_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "anndata.io", None)
     (tmp_path / "m.h5ad").touch()
-    with pytest.raises(InputError, match=r"txkin\[single-cell\]"):
+    with pytest.raises(InputError, match=r'pip install "\.\[single-cell\]"'):
         read_matrix(tmp_path / "m.h5ad")
 
 
@@ -267,3 +267,26 @@ def test_other_formats_are_told_how_to_convert(tmp_path, name, advice):
     (tmp_path / name).touch()
     with pytest.raises(InputError, match=advice):
         read_matrix(tmp_path / name)
+
+
+@pytest.mark.parametrize("key", ["gene_name", "gene_symbols", "target_name", "hugo"])
+def test_a_looms_symbols_are_found_under_any_key(tmp_path, key):
+    ids = [f"ENSG{i:011}" for i in range(4)]
+    with h5py.File(tmp_path / "m.loom", "w") as file:
+        file["matrix"], file["col_attrs/barcode"], file["col_attrs/batch"] = (
+            COUNTS,
+            CELLS,
+            ["a"] * 5,
+        )
+        file["row_attrs/accession_name"], file[f"row_attrs/{key}"] = ids, GENES
+        file["row_attrs/biotype"] = ["coding"] * 4
+    assert_same(matrix := read_matrix(tmp_path / "m.loom"))
+    assert ids in matrix.aliases
+
+
+@pytest.mark.parametrize("kind", ["", ".mature", ".nascent"])
+def test_each_of_kallistos_matrices_gets_the_symbols(tmp_path, kind):
+    io.mmwrite(tmp_path / f"cells_x_genes{kind}.mtx", sparse.coo_array(COUNTS.T))
+    for name, lines in {"genes": "wxyz", "genes.names": GENES, "barcodes": CELLS}.items():
+        (tmp_path / f"cells_x_genes.{name}.txt").write_text("\n".join(lines))
+    assert_same(read_matrix(tmp_path / f"cells_x_genes{kind}.mtx"))

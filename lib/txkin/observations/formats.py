@@ -48,18 +48,17 @@ COSMX_HEADINGS, COSMX_BACKGROUND = ("fov", "cell id"), "0"
 #: Where a loom file keeps its names, in order of preference.
 LOOM_GENES, LOOM_CELLS = ("Gene", "var_names", "gene_names"), ("CellID", "obs_names", "cell_names")
 #: The lists beside a Matrix Market file: Cell Ranger's and STARsolo's, then kallisto's.
-GENE_LISTS = ("features.tsv", "genes.tsv", "genes.txt", "features.txt")
+GENE_LISTS = ("features.tsv", "genes.tsv", "genes.txt", "features.txt", "genes.names.txt")
 CELL_LISTS = ("barcodes.tsv", "barcodes.txt")
 #: kallisto's symbols, for the IDs in its list of genes, and the name of its matrix.
 KALLISTO_SYMBOLS, KALLISTO_MATRIX = "genes.names.txt", "cells_x_genes"
 
 #: A droplet's barcode, Xenium's name for a cell, or MERSCOPE's.
 CELL_NAME = re.compile(r".*[ACGT]{8}.*|[a-p]{8}-\d+|\d{15,}")
-#: An ID from Ensembl, FlyBase, WormBase or TAIR, or a symbol that nearly every matrix has.
-GENE_NAME = re.compile(
-    r"ENS[A-Z]*[GT]\d{11}.*|FBgn\d{7}|WBGene\d{8}|AT[1-5CM]G\d{5}|ACTB|GAPDH|RP[LS]\d+|MT-\w+",
-    re.IGNORECASE,
-)
+#: An ID from Ensembl, FlyBase, WormBase or TAIR.
+GENE_ID = r"ENS[A-Z]*[GT]\d{11}.*|FBgn\d{7}|WBGene\d{8}|AT[1-5CM]G\d{5}"
+#: Such an ID, or a symbol that nearly every matrix has.
+GENE_NAME = re.compile(rf"{GENE_ID}|ACTB|GAPDH|RP[LS]\d+|MT-\w+", re.IGNORECASE)
 
 
 def not_genes(names: Sequence[str], types: Sequence[str] | None = None) -> dict[int, str]:

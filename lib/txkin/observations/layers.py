@@ -14,6 +14,8 @@ from txkin.observations.matrix import CountMatrix, build
 MAIN = "X"
 #: A layer that was not asked for is judged by this many of its values, to save reading it all.
 JUDGED_VALUES = 1_000_000
+# Some genes share a symbol or have none, but at least this share of a column of names is distinct.
+_DISTINCT = 0.5
 
 
 class Layer(NamedTuple):
@@ -64,6 +66,7 @@ def from_layers(
             source=source if chosen is None else f"{source}, layer {name!r}",
             gene_ids=_column(genes, formats.GENE_ID_COLUMNS),
             feature_types=_column(genes, formats.FEATURE_TYPE_COLUMNS),
+            aliases=[_texts(genes[name]) for name in namings(genes)],
             annotations=cells,
             left_out=left_out,
         )
@@ -73,9 +76,23 @@ def from_layers(
         raise InputError(f"{error} {advice if good else 'No other layer holds counts.'}") from None
 
 
+def namings(table: pd.DataFrame) -> list[str]:
+    """Returns the columns whose text could name the rows, as symbols and IDs do."""
+    return [
+        name
+        for name, values in table.loc[:, ~table.columns.duplicated(keep=False)].items()
+        if pd.api.types.infer_dtype(values.astype(object)) == "string"
+        and values.nunique() > _DISTINCT * len(table)
+    ]
+
+
 def _column(table: pd.DataFrame, names: Sequence[str]) -> list[str] | None:
     name = next((name for name in names if name in table), None)
-    return None if name is None else ["" if pd.isna(value) else str(value) for value in table[name]]
+    return None if name is None else _texts(table[name])
+
+
+def _texts(values: pd.Series) -> list[str]:
+    return ["" if pd.isna(value) else str(value) for value in values]
 
 
 def _holds_counts(values: Any) -> bool:

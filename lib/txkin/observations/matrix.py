@@ -1,7 +1,7 @@
 """Counts of many genes in many cells, kept sparse."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,8 @@ class CountMatrix:
         annotations: What the source says about each cell, such as an AnnData's ``obs``.
         summary: What was read, and what was left out. Print it to see.
         places: Each gene's position in the source, from 0, counting what was left out.
+        aliases: Other lists of names for the same genes, such as their IDs.
+        layers: What reads each other layer of the source, by its name.
     """
 
     counts: sparse.csr_array
@@ -38,6 +40,8 @@ class CountMatrix:
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     summary: InputSummary = field(default=InputSummary("the matrix"), repr=False)
     places: Sequence[int] = field(default=(), repr=False)
+    aliases: Sequence[Sequence[str]] = field(default=(), repr=False)
+    layers: Mapping[str, Callable[[], "CountMatrix"]] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:
         return f"CountMatrix({len(self.genes):,} genes, {len(self.cells):,} cells)"
@@ -65,6 +69,7 @@ def build(
     source: str = "the matrix",
     gene_ids: Sequence[object] | None = None,
     feature_types: Sequence[str] | None = None,
+    aliases: Sequence[Sequence[str]] = (),
     annotations: pd.DataFrame | None = None,
     left_out: Mapping[str, Sequence[str]] | None = None,
 ) -> CountMatrix:
@@ -77,6 +82,7 @@ def build(
         source: Where it came from, for messages.
         gene_ids: An ID for each row, to tell apart the genes that share a name.
         feature_types: The 10x feature type of each row.
+        aliases: Any other lists of names for the rows.
         annotations: A row of facts for each cell.
         left_out: What the reader has already left out, under the reason.
 
@@ -87,7 +93,7 @@ def build(
     rows = sparse_rows(counts, subject)
     gene_names = _names(genes, rows.shape[0], f"{subject} has {rows.shape[0]:,} genes")
     cell_names = _names(cells, rows.shape[1], f"{subject} has {rows.shape[1]:,} cells")
-    for facts in (gene_ids, feature_types):
+    for facts in (gene_ids, feature_types, *aliases):
         if facts is not None and len(facts) != len(gene_names):
             raise InputError(f"{subject}: the lists that describe its genes differ in length.")
 
@@ -110,15 +116,19 @@ def build(
 
     # A count past the limit costs only its own gene a fit.
     check_counts(rows.data, place, limit=np.inf)
+    blanks = int(np.isnan(rows.data).sum()) if rows.dtype.kind == "f" else 0
     summary = InputSummary(
         source,
-        counts={"genes": len(gene_names), "cells": len(cell_names)},
+        counts={"genes": len(gene_names), "cells": len(cell_names)}
+        | ({"blanks": blanks} if blanks else {}),
         names={"genes": (gene_names[0], gene_names[-1]), "cells": (cell_names[0], cell_names[-1])},
         value_range=_value_range(rows),
         left_out={**(left_out or {}), **dropped},
     )
     described = pd.DataFrame() if annotations is None else annotations
-    return CountMatrix(rows, gene_names, cell_names, described, summary, kept)
+    namings = [*aliases] if gene_ids is None else [*aliases, gene_ids]
+    aliases = [[str(names[i]) for i in kept] for names in namings]
+    return CountMatrix(rows, gene_names, cell_names, described, summary, kept, aliases)
 
 
 def numbered(n: int) -> list[str]:

@@ -21,6 +21,9 @@ _NEARLY_ALL = 0.9
 _SMALLEST_BATCH = 5
 # Names are judged by this many of them, evenly spread, to save time.
 _JUDGED_NAMES = 2000
+# Counts that are often 1 are also 0: in any Poisson mixture of a modest mean, far more often than
+# once for so many ones.
+_ONES_PER_ZERO = 50
 
 _SAYS_CELL = re.compile(
     r"(cell|barcode)s?([ _.-]?(id|name|index|label|barcode)s?|[ _.-]?\d+)?", re.I
@@ -64,6 +67,25 @@ def check_table(matrix: CountMatrix) -> None:
     if found:
         raise InputError(
             f"In {matrix.summary.source}, {found}. Remove it, and anything else that is no count."
+        )
+
+
+def check_blanks(matrix: CountMatrix) -> None:
+    """Refuse a matrix whose blanks stand where its zeros should be."""
+    blanks = zeros = ones = 0
+    for block in matrix.blocks() if "blanks" in matrix.summary.counts else ():
+        rows = matrix.counts[block]
+        with_blanks = np.searchsorted(rows.indptr, np.flatnonzero(np.isnan(rows.data)), "right")
+        rows = rows[np.unique(with_blanks) - 1]
+        blanks += int(np.isnan(rows.data).sum())
+        ones += int(np.sum(rows.data == 1))
+        zeros += rows.shape[0] * rows.shape[1] - int(np.count_nonzero(rows.data))
+    if ones >= _ENOUGH and zeros * _ONES_PER_ZERO < ones < blanks * _ENOUGH:
+        raise InputError(
+            f"In {matrix.summary.source}, the blanks seem to stand for zeros: the genes that have "
+            f"them have {blanks:,} blanks (or NA) and {ones:,} counts of 1, but {zeros or 'no'} "
+            f"count{'s' * (zeros != 1)} of 0. A blank is left out as not measured, so write 0 "
+            "wherever no molecule was found."
         )
 
 

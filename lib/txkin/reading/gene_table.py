@@ -16,6 +16,7 @@ from txkin.observations.checks import check_counts
 from txkin.observations.matrix import CountMatrix, build, numbered
 from txkin.observations.matrix_checks import check_orientation, check_table
 from txkin.reading.grid import Grid, read_grid
+from txkin.reading.long_matrix import check_not_long
 from txkin.reading.numbers import is_missing, is_number, is_word, parse_numbers
 from txkin.reading.tables import Layout, find_layout, fold, is_summary
 
@@ -41,6 +42,7 @@ def read_gene_table(path: StrPath, sheet: str | None, transposed: bool) -> Count
     grid = read_grid(path, sheet)
     layout = _layout(grid)
     labels = _label_columns(layout)
+    check_not_long(layout, labels.columns, labels.name, transposed)
     columns = [name for i, name in enumerate(layout.names) if i not in labels.columns]
     if not layout.has_header:
         columns = numbered(len(columns))

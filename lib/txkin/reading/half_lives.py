@@ -12,7 +12,7 @@ from txkin.errors import InputError
 from txkin.locations import StrPath
 from txkin.observations.account import InputSummary
 from txkin.reading.names import as_seen, fold
-from txkin.reading.numbers import is_missing, is_number, parse_numbers
+from txkin.reading.numbers import is_missing, is_number, is_word, parse_numbers
 from txkin.reading.tables import Table, read_table
 
 _UNIT = r"seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|d"
@@ -37,7 +37,12 @@ def names_a_duration(text: str) -> bool:
 
 
 def read_half_lives(
-    path: StrPath, *, genes: Sequence[str] = (), groups: Sequence[str] = (), periods: bool = False
+    path: StrPath,
+    *,
+    genes: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    periods: bool = False,
+    aliases: Sequence[Sequence[str]] = (),
 ) -> pd.DataFrame:
     """Read the half-lives of some genes, in some groups of cells.
 
@@ -50,13 +55,14 @@ def read_half_lives(
         genes: The genes that are wanted, if they have names.
         groups: The groups that are wanted, if there are any.
         periods: Whether the values are plain numbers of labelling periods, and are returned so.
+        aliases: Other lists of names for the same genes, which the file may use instead.
 
     Returns:
         Seconds, NaN if unknown, with a row for each gene and a column for each group. With no genes
         there is one row, and with no groups one column. ``attrs["input"]`` says what was used.
     """
     table = read_table(path, expect=_HEADINGS)
-    by_gene, by_group = _Names(genes), _Names(groups)
+    by_gene, by_group = _Names(genes, aliases), _Names(groups)
     # Values with units are words, so a first row of data may have been taken for a header.
     if any(is_number(m[1]) for name in table.names if (m := _DURATION.fullmatch(name))):
         table = table.without_header()
@@ -122,7 +128,7 @@ def read_half_lives(
 class _Names:
     """The genes or groups that are wanted, under each spelling that a file may have for them."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], aliases: Sequence[Sequence[str]] = ()) -> None:
         self.all = list(range(len(names) or 1))
         self.exact: dict[str, list[int]] = defaultdict(list)
         self.folded: dict[str, list[int]] = defaultdict(list)
@@ -131,10 +137,18 @@ class _Names:
             for spelling in {name, *(parts.groups() if parts else ())}:
                 self.exact[as_seen(spelling)].append(i)
                 self.folded[fold(spelling)].append(i)
+        # An alias never takes a name from the gene that bears it.
+        self.others: dict[str, list[int]] = defaultdict(list)
+        for i, own in enumerate(zip(*aliases, strict=True)):
+            for spelling in {fold(name) for name in own if is_word(name)}:
+                self.others[spelling].append(i)
 
     def find(self, text: str) -> list[int]:
         """Letter case decides only between names that differ in nothing else."""
-        return self.exact.get(as_seen(text)) or self.folded.get(fold(text), [])
+        folded = fold(text)
+        return (
+            self.exact.get(as_seen(text)) or self.folded.get(folded) or self.others.get(folded, [])
+        )
 
     def column(self, table: Table, taken: int | None) -> int | None:
         """The column that holds most of the names, if any holds one."""

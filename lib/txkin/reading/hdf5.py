@@ -10,7 +10,7 @@ import pandas as pd
 
 from txkin.errors import InputError
 from txkin.observations import formats
-from txkin.observations.layers import MAIN, Layer, from_layers
+from txkin.observations.layers import MAIN, Layer, from_layers, namings
 from txkin.observations.matrix import CountMatrix, build
 from txkin.reading.binary import open_hdf5, read_compressed, read_dense, some_values, texts
 
@@ -45,7 +45,8 @@ def read_h5ad(path: Path, layer: str | None, transposed: bool) -> CountMatrix:
         from anndata.io import read_elem
     except ImportError:
         raise InputError(
-            f"Reading {path} needs the extra 'single-cell': pip install 'txkin[single-cell]'."
+            f"Reading {path} needs the extra 'single-cell'. In txkin's folder, run: "
+            'pip install ".[single-cell]"'
         ) from None
     with open_hdf5(path, "an AnnData file") as file, warnings.catch_warnings():
         # anndata warns of each part that is in an old layout, and reads it all the same.
@@ -141,13 +142,20 @@ def _anndata_table(
 
 def _loom_table(attributes: Any, name_keys: Sequence[str], path: Path) -> pd.DataFrame:
     table = pd.DataFrame({k: _column(v[()]) for k, v in attributes.items() if v.ndim == 1})
-    key = next((key for key in name_keys if key in table), None)
+    # Failing the usual keys, any names will do, and symbols before IDs.
+    others = sorted(namings(table), key=lambda key: _are_ids(key, table[key]))
+    key = next((key for key in (*name_keys, *others) if key in table), None)
     if key is None:
         raise InputError(
             f"{path} needs its names in {attributes.name} under {' or '.join(name_keys)}, "
             f"but has only {list(table)}."
         )
     return table.set_index(key)
+
+
+def _are_ids(key: str, names: pd.Series) -> tuple[bool, bool]:
+    by_shape = names.str.fullmatch(formats.GENE_ID).mean() > 0.5
+    return by_shape, not ("symbol" in key.lower() or "name" in key.lower())
 
 
 def _column(values: np.ndarray) -> Any:

@@ -27,7 +27,7 @@ _PIECE = 1 << 20
 def market_files(path: Path) -> list[Path]:
     """Returns every file that reading this folder or ``.mtx`` file might open."""
     folder = path if path.is_dir() else path.parent
-    endings = (".mtx", formats.KALLISTO_SYMBOLS, *formats.GENE_LISTS, *formats.CELL_LISTS)
+    endings = (".mtx", *formats.GENE_LISTS, *formats.CELL_LISTS)
     return [file for file in sorted(folder.iterdir()) if _plain_name(file).endswith(endings)]
 
 
@@ -43,12 +43,14 @@ def read_market(path: Path, transposed: bool) -> CountMatrix:
         The counts, with genes under their symbols if the lists have them.
     """
     file = _only_matrix(path) if path.is_dir() else path
-    features = _names(_beside(file, formats.GENE_LISTS))
+    gene_list = _beside(file, formats.GENE_LISTS)
+    features = _names(gene_list)
     cells = list(_names(_beside(file, formats.CELL_LISTS))[0])
     ids, symbols = features[0], features.get(1, features[0])
-    named = file.with_name(f"{file.name.rpartition('.mtx')[0]}.{formats.KALLISTO_SYMBOLS}")
-    if named.exists():
-        symbols = _names(named)[0]
+    for packed in ("", ".gz"):
+        name = gene_list.name.rpartition("genes.t")[0] + formats.KALLISTO_SYMBOLS + packed
+        if "genes.t" in gene_list.name and gene_list.with_name(name).exists():
+            symbols = _names(gene_list.with_name(name))[0]
 
     with reading(file, "a Matrix Market file"), _open(file) as stream:
         header, shape = _header(stream, file)

@@ -99,5 +99,5 @@ def test_no_scheduler_is_a_clear_error(monkeypatch):
 
 def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(txkin.InputError, match=r"txkin\[cluster\]"):
+    with pytest.raises(txkin.InputError, match=r'pip install "\.\[cluster\]"'):
         txkin.fit_genes(COUNTS, scheduler="unused")

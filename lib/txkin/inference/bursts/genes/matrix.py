@@ -10,13 +10,19 @@ from scipy import sparse
 from txkin.errors import InputError
 from txkin.observations.layers import JUDGED_VALUES, MAIN, Layer, from_layers
 from txkin.observations.matrix import CountMatrix, build
-from txkin.observations.matrix_checks import check_orientation, check_table
+from txkin.observations.matrix_checks import check_blanks, check_orientation, check_table
 
 _TURN = "Pass its transpose, .T."
 
 
 def as_matrix(data: Any, layer: str | None = None) -> CountMatrix:
     """Returns the checked counts of an AnnData, or of a genes-by-cells DataFrame or array."""
+    matrix = _from_any(data, layer)
+    check_blanks(matrix)
+    return matrix
+
+
+def _from_any(data: Any, layer: str | None) -> CountMatrix:
     if hasattr(data, "obs_names") and hasattr(data, "layers"):
         return _from_anndata(data, layer)
     if layer is not None:
@@ -30,13 +36,14 @@ def as_matrix(data: Any, layer: str | None = None) -> CountMatrix:
         data.counts,
         data.genes,
         data.cells,
+        aliases=data.aliases,
         annotations=data.annotations,
         left_out=data.summary.left_out,
     )
     summary = dataclasses.replace(
         checked.summary, source=data.summary.source, used=data.summary.used
     )
-    return dataclasses.replace(checked, summary=summary)
+    return dataclasses.replace(checked, summary=summary, layers=data.layers)
 
 
 def _from_frame(frame: pd.DataFrame) -> CountMatrix:

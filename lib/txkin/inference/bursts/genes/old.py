@@ -26,7 +26,7 @@ def read_old(old: Any, data: Any) -> CountMatrix:
     if isinstance(old, str) and hasattr(data, "obs_names") and not is_file(old):
         return as_matrix(data, old)
     if isinstance(old, str | os.PathLike):
-        return read_matrix(old)
+        return as_matrix(read_matrix(old))
     try:
         return as_matrix(old)
     except InputError as error:

@@ -13,17 +13,20 @@ from txkin.inference.bursts import units
 from txkin.inference.bursts.genes.blocks import SIDES
 from txkin.models.bursts.model import Model
 from txkin.observations.account import InputSummary
+from txkin.observations.matrix import CountMatrix
 from txkin.reading.half_lives import names_a_duration, read_half_lives
 
 
 def from_file(
-    half_life: Any, genes: Sequence[str], groups: Sequence[str], periods: bool = False
+    half_life: Any, matrix: CountMatrix, groups: Sequence[str], periods: bool = False
 ) -> tuple[Any, InputSummary | None]:
     """Returns the half-lives in a file and its account. Any other value is left as it is."""
     is_name = isinstance(half_life, str) and not names_a_duration(half_life)
     if not (is_name or isinstance(half_life, os.PathLike)):
         return half_life, None
-    table = read_half_lives(half_life, genes=genes, groups=groups, periods=periods)
+    table = read_half_lives(
+        half_life, genes=matrix.genes, groups=groups, periods=periods, aliases=matrix.aliases
+    )
     return table, table.attrs.pop("input")
 
 
@@ -32,6 +35,7 @@ def lifetimes(
     genes: Sequence[str],
     groups: Sequence[str],
     length: Callable[[Any], float] = units.seconds,
+    aliases: Sequence[Sequence[str]] = (),
 ) -> np.ndarray | None:
     """Returns each gene's lifetime in seconds, in each of two groups; NaN if unknown.
 
@@ -41,6 +45,7 @@ def lifetimes(
         genes: The matrix's genes.
         groups: The two groups that are compared, or none.
         length: What reads a duration, if the unit is not the second.
+        aliases: Other lists of names for the genes. The list that matches most of them is used.
     """
     if half_life is None:
         return None
@@ -64,6 +69,7 @@ def lifetimes(
             "the two groups that are compared."
         )
     table = table.iloc[:, [0, 0]] if table.shape[1] == 1 else table[list(groups)]
+    genes = max([genes, *aliases], key=lambda names: pd.Index(names).isin(table.index).sum())
     table = table[table.index.isin(genes)].map(length, na_action="ignore").astype(float)
     if table.isna().all(axis=None):
         raise InputError(f"No gene of the matrix, such as {genes[0]!r}, is given a half-life.")

@@ -15,6 +15,7 @@ from txkin.inference.bursts import summaries, units
 from txkin.inference.bursts.changes import benjamini_hochberg
 from txkin.inference.bursts.fitting import resolve_model
 from txkin.inference.bursts.genes import blocks, real_time
+from txkin.inference.bursts.genes.columns import check_names
 from txkin.inference.bursts.genes.experiment import describe
 from txkin.inference.bursts.genes.label import check_label, periods
 from txkin.inference.bursts.genes.matrix import as_matrix
@@ -111,6 +112,7 @@ def fit_genes(
         if not isinstance(switch, bool | np.bool_):
             raise InputError(f"{name} must be True or False, not {switch!r}.")
     chosen, capture = resolve_model(model), check_capture(capture)
+    check_names(chosen, model)
     label = check_label(labelled, old, half_life, per, chosen)
     per = units.check_per(per, None if half_life is None and label is None else 1.0)
     matrix = as_matrix(data, layer)
@@ -121,11 +123,11 @@ def fit_genes(
     cells = describe(matrix, size, copies, groups, compare, replicate, paired, say, old_counts)
     names = list(cells.members)
     in_periods = label is not None and label.seconds is None
-    half_life, half_life_account = real_time.from_file(half_life, matrix.genes, names, in_periods)
+    half_life, half_life_account = real_time.from_file(half_life, matrix, names, in_periods)
     if half_life_account:
         say(str(half_life_account))
     length = periods if in_periods else units.seconds
-    lifetime = real_time.lifetimes(half_life, matrix.genes, names, length)
+    lifetime = real_time.lifetimes(half_life, matrix.genes, names, length, matrix.aliases)
 
     @functools.lru_cache(maxsize=1)
     def job(fold: int) -> blocks.Job:

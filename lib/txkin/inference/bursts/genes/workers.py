@@ -66,7 +66,8 @@ def _cluster(scheduler: Any, say: Callable[[str], None]) -> Iterator[Pool]:
         import distributed
     except ImportError:
         raise InputError(
-            "A Dask scheduler needs the extra 'cluster': pip install 'txkin[cluster]'."
+            "A Dask scheduler needs the extra 'cluster'. In txkin's folder, run: "
+            'pip install ".[cluster]"'
         ) from None
     with contextlib.ExitStack() as stack:
         client = scheduler
