@@ -58,3 +58,11 @@ def test_a_mangled_file_gives_a_scheme_or_an_input_error(tmp_path, insertions):
         assert "mine.yaml" in str(error)
     else:
         assert 0 < scheme.pmf(1, **dict.fromkeys((p.name for p in scheme.parameters), 2)) < 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_pasted_scheme_may_have_no_break_spaces(tmp_path, encoding):
+    text = "name: mine\ntransitions:\n  off -> on: up\n  on -> off: 5.5\ntranscription:\n  on: r\n"
+    (tmp_path / "s.yaml").write_text(text.replace(" ", "\u00a0"), encoding=encoding)
+    scheme = txkin.read_scheme(tmp_path / "s.yaml")
+    assert (scheme.name, [one.name for one in scheme.parameters]) == ("mine", ["up", "r"])

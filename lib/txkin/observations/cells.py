@@ -15,6 +15,8 @@ from txkin.observations.arrays import dense_column
 MOST_RELATIVE_SIZE = 1000
 # A count this many times any that was seen, once scaled to the largest cell, marks a faulty size.
 _MOST_EXTRAPOLATION = 1000
+# With fewer cells on average, a replicate's mean leaves too little to show how its cells vary.
+_FEWEST_IN_REPLICATE = 3
 
 
 class Cells(NamedTuple):
@@ -122,6 +124,24 @@ def checked_labels(name: str, values: Any, cells: Cells) -> pd.Categorical:
     merged = pd.factorize(np.array([unicodedata.normalize("NFC", x) for x in spelt], object))[0]
     names = spelt[np.unique(merged, return_index=True)[1]]
     return pd.Categorical.from_codes(np.where(codes < 0, -1, merged[codes]), names)
+
+
+def checked_replicates(values: Any, cells: Cells) -> pd.Categorical:
+    """Returns `checked_labels` for replicates, each of which must be a sample of several cells."""
+    labels = checked_labels("replicate", values, cells)
+    if (found := len(set(labels.codes[(labels.codes >= 0) & (cells.frequency > 0)]))) > 1:
+        refuse_tiny_replicates(found, cells.frequency.sum(), "replicate")
+    return labels
+
+
+def refuse_tiny_replicates(replicates: int, cells: float, source: str) -> None:
+    """Stop at labels that number the cells. Their means would take up the noise of bursting."""
+    if cells < _FEWEST_IN_REPLICATE * replicates:
+        raise InputError(
+            f"{source} divides {cells:,.0f} cells into {replicates:,} replicates, so it labels "
+            "cells rather than samples. A replicate is a slide, culture or day with many cells. "
+            "Name such a column, or none."
+        )
 
 
 def refuse_stray_size(counts: np.ndarray, sizes: np.ndarray, place: checks.Place) -> None:

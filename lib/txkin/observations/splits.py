@@ -19,6 +19,8 @@ MOST_SAMPLES = 100
 BEYOND_CHANCE = 0.001
 # More values than this, in no order, are a measurement.
 _MOST_MIXED = 12
+# Samples take much the same share of each group. The share of, say, active cells shifts by more.
+_MOST_SHIFT = 0.25
 
 
 class Split(NamedTuple):
@@ -66,6 +68,23 @@ def find_split(
     return Split(float(p_value), tuple(ends["row"].tolist()), tuple(ends["mean"].tolist()))
 
 
+def exceeds_replicates(
+    column: ArrayLike, counts: ArrayLike, groups: ArrayLike, replicates: ArrayLike, cells: ArrayLike
+) -> bool:
+    """Returns whether a column's labels differ by more than the replicates that share a label."""
+    rows = pd.DataFrame({"group": groups, "label": column, "replicate": np.asarray(replicates)})
+    rows = rows.assign(cells=np.asarray(cells), total=np.asarray(counts) * np.asarray(cells))
+    sums = rows.dropna().query("cells > 0").groupby(["group", "label", "replicate"]).sum()
+    level = np.log((sums["total"] + 0.5) / sums["cells"])
+    by_group, by_label = level.groupby("group"), level.groupby(["group", "label"])
+    between = ((by_label.transform("mean") - by_group.transform("mean")) ** 2).sum()
+    within = ((level - by_label.transform("mean")) ** 2).sum()
+    df = by_label.ngroups - by_group.ngroups, len(level) - by_label.ngroups
+    if min(df) < 1 or not within:
+        return False
+    return bool(special.fdtrc(*df, between / df[0] / (within / df[1])) < BEYOND_CHANCE)
+
+
 def _samples(rows: pd.DataFrame) -> pd.DataFrame | None:
     """A row for each sample of a group that is split, or None if no group has a few large ones.
 
@@ -108,8 +127,14 @@ def _is_measurement(values: NDArray[Any], rows: pd.DataFrame, samples: pd.DataFr
         if not in_blocks and np.isnan(values).mean() > 0.1:
             return True
     if in_blocks:
-        return False
-    return rows.groupby("group")["label"].nunique().max() > _MOST_MIXED or _acts_alike(samples)
+        # A histogram has its rows in blocks whatever they are blocks of.
+        return bool(rows["cells"].max() > 1) and _acts_alike(samples)
+    sizes = rows.groupby(["group", "label"])["cells"].sum()
+    if sizes.groupby("group").size().max() > _MOST_MIXED:
+        return True
+    shares = (sizes / sizes.groupby("group").transform("sum")).groupby("label")
+    shifts = (shares.max() - shares.min()).max() > _MOST_SHIFT
+    return bool(shifts) or _ranks_alike(samples) or _acts_alike(samples)
 
 
 def _in_blocks(rows: pd.DataFrame) -> bool:
@@ -126,6 +151,13 @@ def _follows(numbers: NDArray[Any], samples: pd.DataFrame) -> bool:
     rank = _centred(pd.Series(numbers, samples.index).rank(method="dense").fillna(0), samples)
     explained = (weight * rank * shift).sum() ** 2 / (weight * rank**2).sum()
     return bool(2 * explained > (weight * shift**2).sum() - len(samples))
+
+
+def _ranks_alike(samples: pd.DataFrame) -> bool:
+    """Whether each of several groups clearly has the same label highest, and the same lowest."""
+    clear = samples[samples["weight"] * samples["shift"] ** 2 > 1].groupby("group")["shift"]
+    ends = [samples["label"][rows].tolist() for rows in (clear.idxmin(), clear.idxmax())]
+    return 1 < samples["group"].nunique() == len(clear) and all(len(set(e)) == 1 for e in ends)
 
 
 def _acts_alike(samples: pd.DataFrame) -> bool:

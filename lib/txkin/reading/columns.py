@@ -61,6 +61,7 @@ def refuse_histogram(table: Table, column: int, taken: Collection[int], group: i
     if not others:
         return
     named = [i for i in others if _FREQUENCY.fullmatch(fold(table.names[i]))]
+    named = [i for i in named if not _numbers_cells(others[i], _sample(table, column))]
     weights = [i for i, values in others.items() if _could_be_frequencies(values)]
     bins = [i for i, values in others.items() if _lists_each_count_once(values)]
     samples = [_sample(table, column), _sample(table, column, group)]
@@ -150,10 +151,19 @@ def _sample(table: Table, column: int, group: int | None = None) -> NDArray[np.f
 def _numbers_rows(table: Table, column: int, values: NDArray[np.float64]) -> bool:
     name = fold(table.names[column])
     if _FREQUENCY.fullmatch(name) and (name == "cells" or _IDENTIFIER.fullmatch(name)):
-        return len(values) > 2 and bool(np.all(np.diff(values) == 1))
+        # The numbers may start again on each slide, or skip cells that were left out.
+        least = 0.5 if len(values) >= _BEYOND_CHANCE else 1
+        return len(values) > 2 and bool(np.mean(np.diff(values) == 1) >= least)
     if not (table.has_header and _IDENTIFIER.fullmatch(name)):
         return False
     return name.startswith("cell") or len(set(values)) == len(values)
+
+
+def _numbers_cells(values: NDArray[np.float64], counts: NDArray[np.float64]) -> bool:
+    """In any order, cells' numbers are evenly spread. Frequencies crowd at the small ones."""
+    _, times = np.unique(values, return_counts=True)
+    is_even = times.max() <= 2 * np.median(times) and 4 * np.median(values) > values.max()
+    return bool(len(times) >= _BEYOND_CHANCE and is_even and len(set(counts)) < len(counts))
 
 
 def _is_bins(table: Table, others: dict[int, NDArray[np.float64]]) -> bool:

@@ -1,6 +1,7 @@
 """The numbers in one file of counts: each column found, read and checked."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from txkin.errors import InputError
 from txkin.observations import checks
-from txkin.reading import columns, half_lives
+from txkin.reading import columns, half_lives, not_cells
+from txkin.reading.elapsed import with_unit
 from txkin.reading.labels import names_replicates
 from txkin.reading.tables import Table
 
@@ -36,6 +38,8 @@ def read_numbers(
         added: Columns that the file itself does not have.
     """
     at = {role: table.find(name) for role, name in names.items()}
+    if "count" not in at and _is_bare_histogram(table, at, added):
+        table, at["count"] = _with_counts(table), len(table.names)
     if "count" not in at:
         labels = [i for i, name in enumerate(table.names) if names_replicates(name)]
         spare = len(table.names) > len({*at.values(), *added, *labels})
@@ -60,6 +64,8 @@ def read_numbers(
             next((at[r] for r in ("gene", "group", "time") if r in at), None),
         )
         columns.refuse_row_numbers_and_total(table, at["count"], counts)
+        if _is_bare_histogram(table, {"frequency": at["count"]}, added):
+            not_cells.refuse_bare_histogram(table, at["count"], counts)
     for role in ("copies", "area", "size"):
         if role in at:
             check = checks.check_copies if role == "copies" else checks.check_sizes
@@ -69,7 +75,25 @@ def read_numbers(
             numbers[role] = half_lives.column_seconds(table, at[role], list(range(len(counts))))[0]
     if "frequency" in at:
         numbers["frequency"] = _frequencies(table, at["frequency"])
+    if (i := at.get("time")) is not None and table.other_headings:
+        below = [cells[i] for _, cells in table.other_headings]
+        times = with_unit(table.columns[i], table.names[i], below, table.grid.name)
+        table = table.with_column(table.names[i], times, i)
     return CountFile(table, at, numbers)
+
+
+def _is_bare_histogram(table: Table, at: Mapping[str, int], added: Collection[int]) -> bool:
+    """Whether the file has nothing but frequencies."""
+    return "frequency" in at and len(table.names) == len({at["frequency"], *added})
+
+
+def _with_counts(table: Table) -> Table:
+    """A column of frequencies, with the counts that its rows stand for."""
+    if table.lines[-1] - table.lines[0] >= len(table.lines):
+        row = int(np.argmax(np.diff(table.lines) > 1)) + 1
+        raise InputError(f"{table.place(row)}: a row is missing above this one. Write 0 for none.")
+    counts = list(map(str, range(len(table.lines))))
+    return replace(table, has_header=True).with_column("count (0, 1, 2, ...)", counts)
 
 
 def _checked(

@@ -1,10 +1,9 @@
 """Counts in single cells, from a user's files: one gene's, or a long table of several."""
 
-import dataclasses
+import itertools
 import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,20 +14,25 @@ from txkin.locations import StrPath
 from txkin.models.bursts import powell
 from txkin.observations import checks
 from txkin.observations.cells import refuse_stray_size
-from txkin.reading import decay
+from txkin.reading import decay, not_cells, sources
 from txkin.reading import where as conditions
-from txkin.reading.count_file import read_numbers
+from txkin.reading.count_file import MAX_CELLS, read_numbers
 from txkin.reading.counts_account import describe_counts
 from txkin.reading.elapsed import elapsed
 from txkin.reading.names import fold
 from txkin.reading.numbers import is_number
 from txkin.reading.stack import Stack
-from txkin.reading.tables import Table, read_table
+from txkin.reading.tables import Table
 
 # They help to find the header below a title. They never choose the column.
 _USUAL_NAMES = ("mrna", "mrnas", "count", "counts", "n_thres_total")
 # For these purposes, the name "none" turns off what would be done or refused without it.
 _OPTIONAL = ("frequency", "group", "gene", "replicate")
+_CUT = (
+    "The condition {} picks cells by their counts. The fit would take what is left for the whole "
+    "distribution, and give wrong bursts and fold changes. Leave the condition out. To drop "
+    "doublets or debris, put one on another column, such as the cells' area."
+)
 
 Column = str | int | None
 
@@ -58,10 +62,13 @@ def read_counts(
 
     Args:
         path: The file, or a list of files. Several gain the column `file`, which holds their names.
+            All the sheets of a workbook are read if `"sheet"` is given as a column.
         column: The counts. It may be left out if only one column could hold them.
-        frequency: The number of cells in each row. `"none"` says that each row is one.
+        frequency: The number of cells in each row. `"none"` says that each row is one. If it is
+            the only column, its rows stand for the counts 0, 1, 2 and so on.
         by: Each cell's group. By default, several files are so many groups; `"none"` pools them.
-        time: Each cell's time since a stimulus, as a number or with its unit.
+        time: Each cell's time since a stimulus, as a number or with its unit. `"file"` or
+            `"sheet"` takes it from names such as `rep1_30min`, whose rest labels the replicates.
         replicate: Each cell's slide, culture or day. By default, a column that plainly labels
             replicates is taken; `"none"` takes none.
         gene: Each row's gene, in a long table. Without it, a table of several genes is refused;
@@ -117,19 +124,9 @@ def read_count_rows(
     wanted = conditions.parse(where)
 
     expect = [names["count"]] if "count" in names else [*names.values(), *_USUAL_NAMES]
-    tables, file_column = _tables(path, expect, sheet or None)
+    tables, file_column = sources.read_tables(path, expect, sheet or None, names.values())
     half_life_file = _half_life_file(names, tables[0])
-    sources, dropped = [table.grid.name for table in tables], {}
-    for condition in wanted:
-        before = sum(len(table.lines) for table in tables)
-        tables = conditions.select(tables, condition)
-        dropped[str(condition)] = before - sum(len(table.lines) for table in tables)
-    added = [[len(table.names) - 1] if file_column else [] for table in tables]
-    files = [
-        read_numbers(table, names, "frequency" in declined, own)
-        for table, own in zip(tables, added, strict=True)
-    ]
-    stack = Stack(files, file_column)
+    stack, dropped = _stack(tables, file_column, names, wanted, declined)
     rows = stack.labelled(declined)
     unit = None
     if copies:
@@ -138,13 +135,14 @@ def read_count_rows(
         _class_by_area(rows, stack)
     faults = _check_sizes(rows, stack) if "size" in rows else {}
 
-    account = describe_counts(stack, rows, sources, dropped)
+    account = describe_counts(stack, rows, [table.grid.name for table in tables], dropped)
     if half_life_file:
         account = decay.from_file(half_life_file, rows, stack, account)
     for role in filter(stack.has, decay.ROLES):
         decay.check_column(rows, stack, role)
     if "time" in rows:
-        rows["time"], unit = _times(rows, stack)
+        times, index = rows["time"].rename(stack.name("time")), rows.index
+        rows["time"], unit = elapsed(times, place=lambda i: stack.place(index[i], "time"))
     rows.index = pd.RangeIndex(len(rows))
     rows.attrs = {"column": stack.name("count"), "input": account}
     rows.attrs |= {"by": stack.name("group")} if "group" in rows else {}
@@ -153,11 +151,57 @@ def read_count_rows(
     return rows
 
 
-def _times(rows: pd.DataFrame, stack: Stack) -> tuple[np.ndarray, str | None]:
-    try:
-        return elapsed(rows["time"].rename(stack.name("time")))
-    except InputError as error:
-        raise InputError(f"{stack.source}, column {stack.label('time')}: {error}") from None
+def _stack(
+    tables: list[Table],
+    file_column: str | None,
+    names: dict[str, str],
+    wanted: list[conditions.Condition],
+    declined: set[str],
+) -> tuple[Stack, dict[str, int]]:
+    """The rows that meet every condition, and the number of cells that failed each."""
+    whole = {table.grid.name: table for table in tables}
+    are_cells = "frequency" in declined
+    for table in () if are_cells or "time" in names else tables:
+        not_cells.refuse_molecules(table)
+    left = [tables]
+    for condition in wanted:
+        left.append(tables := conditions.select(tables, condition))
+
+    added = int(file_column is not None)
+    if file_column and fold(names.get("time", "")) == file_column:
+        tables, added = sources.with_times_from_names(tables), 2
+        if fold(names.get("replicate", "")) in (file_column, "file"):
+            names = names | {"replicate": sources.REST}
+        file_column = sources.REST
+    files = [
+        read_numbers(table, names, are_cells, range(len(table.names) - added, len(table.names)))
+        for table in tables
+    ]
+
+    dropped, (first, at, _) = {}, files[0]
+    for condition, steps in zip(wanted, itertools.pairwise(left), strict=True):
+        before, after = (_cells(step, names.get("frequency")) for step in steps)
+        dropped[str(condition)] = before - after
+        if first.find(condition.name) in (at["count"], at.get("frequency")):
+            # Dropping a mark such as -1 or "failed" cuts nothing.
+            before, after = (_cells(step, names.get("frequency"), condition.name) for step in steps)
+            if after < before:
+                raise InputError(_CUT.format(condition))
+    for table, at, _ in () if are_cells else files:
+        if at["count"] < len(whole[table.grid.name].names):
+            not_cells.refuse_missing_zeros(whole[table.grid.name], table, at)
+    return Stack(files, file_column), dropped
+
+
+def _cells(tables: list[Table], frequency: str | None, count: str | None = None) -> int:
+    """The cells that some tables stand for, or those of them that have a count in a column."""
+    total = 0.0
+    for table in tables:
+        cells = np.ones(len(table.lines))
+        if frequency:
+            cells = np.nan_to_num(table.loose_numbers(table.find(frequency))).clip(0, MAX_CELLS)
+        total += cells[table.loose_numbers(table.find(count)) >= 0].sum() if count else cells.sum()
+    return round(total)
 
 
 def _copy_number(names: dict[str, str]) -> float | None:
@@ -187,39 +231,6 @@ def _half_life_file(names: dict[str, str], table: Table) -> str | None:
             f"{table.grid.name}, which has {table.listing()}."
         )
     return names.pop("half_life")
-
-
-def _tables(
-    path: StrPath | Sequence[StrPath], expect: list[str], sheet: str | None
-) -> tuple[list[Table], str | None]:
-    """Several tables gain a last column, which holds the file's name. Its heading comes too."""
-    paths = list(path) if isinstance(path, list | tuple) else [path]
-    if not paths:
-        raise InputError("No file is given.")
-    tables = [read_table(one, expect=expect, sheet=sheet) for one in paths]  # type: ignore[arg-type]
-    if len(tables) == 1:
-        return tables, None
-    whole = [Path(os.path.realpath(os.path.expanduser(str(one)))) for one in paths]
-    if twice := [one for one, real in zip(paths, whole, strict=True) if whole.count(real) > 1]:
-        raise InputError(f"{twice[-1]} is given twice, which would count its cells twice.")
-    typed = [Path(str(one)) for one in paths]
-    choices = (
-        [Path(one.name.removesuffix(".gz")).stem for one in typed],
-        [one.name for one in typed],
-        [str(one.relative_to(os.path.commonpath(whole))) for one in whole],
-    )
-    labels = next(choice for choice in choices if len(set(choice)) == len(choice))
-    has_own = any("file" in map(fold, table.names) for table in tables)
-    heading = "input file" if has_own else "file"
-    return [
-        dataclasses.replace(
-            table,
-            names=[*table.names, heading],
-            columns=[*table.columns, [label] * len(table.lines)],
-            other_headings=[(line, [*cells, ""]) for line, cells in table.other_headings],
-        )
-        for table, label in zip(tables, labels, strict=True)
-    ], heading
 
 
 def _by_gene(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -27,8 +27,9 @@ _PURPOSES = {
     "lifetime": "lifetimes",
 }
 _UNASKED = {
-    "group": " (--by none pools the files, and --replicate file makes them replicates)",
-    "replicate": " (found by its name; --replicate none pools them)",
+    "files": " (--by none pools the files, and --replicate file makes them replicates)",
+    "name": " (found by its name; --replicate none pools them)",
+    "means": " (it numbers samples whose means differ; --replicate none pools them)",
 }
 _MIDDLE = "between one gene copy and two"
 # Labels that recur show it within this many rows.
@@ -56,7 +57,7 @@ def describe_counts(
         stack: The files' tables.
         rows: What was read, indexed by the rows of `stack`.
         sources: The files' names.
-        dropped: The number of rows that failed each condition.
+        dropped: The number of cells that failed each condition.
     """
     cells = rows["frequency"].to_numpy() if "frequency" in rows else np.ones(len(rows), int)
     counts, names = {"cells": int(cells.sum())}, {}
@@ -65,7 +66,10 @@ def describe_counts(
         left_out["titles and comments"] += stack.runs(
             table.grid.name, table.line_ranges(table.skipped)
         )
-    left_out["rows that fail a condition"] = [f"{n:,} for {why}" for why, n in dropped.items()]
+    left_out["rows that fail a condition"] = [
+        f"{_cells(n) if 'frequency' in rows else format(n, ',')} for {why}"
+        for why, n in dropped.items()
+    ]
     pooled = {"cells that differ in": _mixed(stack, rows)}
 
     for role in filter(stack.has, ("count", "copies", "area", "size")):
@@ -87,7 +91,7 @@ def describe_counts(
         ]
 
     used = {
-        word: f"column {stack.label(role)}{_UNASKED[role] if role in stack.unasked else ''}"
+        word: f"column {stack.label(role)}{_UNASKED.get(stack.unasked.get(role, ''), '')}"
         for role, word in _PURPOSES.items()
         if stack.has(role)
     }
@@ -119,8 +123,8 @@ def _unused_columns(stack: Stack) -> list[str]:
     found = (
         table.label(i)
         for table, at, _ in stack.files
-        for i in range(len(table.names) - bool(stack.file_column))
-        if i not in at.values() and (table.names[i] or any(table.columns[i]))
+        for i, name in enumerate(table.names)
+        if i not in at.values() and name != stack.file_column and (name or any(table.columns[i]))
     )
     return list(dict.fromkeys(found))
 

@@ -43,6 +43,18 @@ class Grid:
         return f"{self.name}, {self.unit} {line}"
 
 
+class SeveralSheets(InputError):
+    """A workbook has several tables, and none was chosen."""
+
+    def __init__(self, file: Path, sheets: list[str]) -> None:
+        super().__init__(file, sheets)
+        self.file, self.sheets = file, sheets
+
+    def __str__(self) -> str:
+        listing = ", ".join(self.sheets)
+        return f"{self.file} has several sheets with data: {listing}. Choose one with --sheet."
+
+
 def existing(path: StrPath) -> Path:
     """Returns the path, which must exist."""
     if not isinstance(path, str | os.PathLike):
@@ -150,9 +162,7 @@ def _spreadsheet(file: Path, sheet: str | None) -> Grid:
     tables = [n for n, rows in sheets.items() if any(float in map(type, row) for row in rows)]
     tables = tables or [n for n, rows in sheets.items() if rows] or chosen[:1]
     if len(tables) > 1:
-        raise InputError(
-            f"{file} has several sheets with data: {', '.join(tables)}. Choose one with --sheet."
-        )
+        raise SeveralSheets(file, tables)
 
     def rows() -> Iterator[Row]:
         for line, row in enumerate(sheets[tables[0]], start=1):

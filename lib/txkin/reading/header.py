@@ -15,6 +15,11 @@ _JUDGED_COLUMNS = 60
 # No title or sentence is cut into this many cells.
 _WIDE = 7
 _UNIT = re.compile(r"\(.*\)|\[.*\]")
+_BARE_UNIT = re.compile(
+    r"s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|d|days?|([nµμu]m|px|pixels?)\^?[23²³]?|[fp]l"
+    r"|a\.?u\.?|counts?|molecules|spots|#",
+    re.IGNORECASE,
+)
 
 
 class Header(NamedTuple):
@@ -188,7 +193,7 @@ def _continuation(rows: list[Row], first: Row, columns: _Columns) -> list[Row]:
         if not words or any(is_number(cell) or is_error(cell) for cell in cells):
             return False
         # One word, even if it fills the row, is more likely a bad value such as "failed".
-        return len(set(words)) > 1 or all(map(_UNIT.fullmatch, words))
+        return len(set(words)) > 1 or any(unit.fullmatch(words[0]) for unit in (_UNIT, _BARE_UNIT))
 
     return list(itertools.takewhile(continues, (row for row in rows if row[0] > first[0])))
 

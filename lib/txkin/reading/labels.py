@@ -26,6 +26,8 @@ _REPLICATE_LABEL = re.compile(r"(bio ?)?(rep|replica|replicate)[ -]?\d+")
 _GENE = re.compile(r"(target )?(gene|probe|transcript)s?( ?(id|name|symbol))?|symbol|target")
 _CONDITION = re.compile(r"\b(time|timepoint|hours?|minutes?|days?|dose|conc|concentration)\b")
 _SPACING = re.compile(r"(?<=[^\W\d])[ -](?=\w)|(?<=\d)[ -](?=[^\W\d])|(?<![\d.,])0+(?=\d)")
+_COUNTER = re.compile(r"(\d+|(?<![^\W\d])[a-z](?![^\W\d]))")
+_DATE = re.compile(r"(?<![\d.])(\d{6}|\d{8}|\d+[-/. ]\d+[-/. ]\d+)(?!\d)")
 # Among more labels than this, as among genes, some are a letter apart by right.
 _MOST_COMPARED = 50
 
@@ -47,7 +49,9 @@ def ordered_labels(
         if not (seen := as_seen(label)) or is_error(seen):
             where = place(int(np.argmax(found.codes == code)))
             raise InputError(f"{where}: the {noun} is {seen or 'blank'}. Every row needs one.")
-    refuse_stray_spelling(found, place, cells)
+    # Times are read as numbers, so 30min among 30 min does no harm.
+    if noun != "time":
+        refuse_stray_spelling(found, place, cells)
     if all(map(is_number, order)):
         values = pd.to_numeric(pd.Series(order).str.replace(",", "."), errors="coerce")
         order = [order[i] for i in np.argsort(values.to_numpy(), kind="stable")]
@@ -103,6 +107,26 @@ def names_replicates(heading: str) -> bool:
 def names_conditions(heading: str) -> bool:
     """Returns whether a column's numbers are likely to be conditions, such as times or doses."""
     return _CONDITION.search(_plain(heading)) is not None
+
+
+def number_samples(heading: str, names: Sequence[str]) -> bool:
+    """Returns whether labels only count samples off: 1, 2, 3; exp A, exp B; or dates.
+
+    Names and amounts do not: DMSO and Dex; 0, 10, 100; 1 nM, 2 nM; or the flags 0 and 1.
+    """
+    if names_replicates(heading) or all(map(_DATE.search, names)):
+        return True
+    parts = [_COUNTER.split(fold(name)) for name in names]
+    is_amount = names_conditions(re.sub("(?i)day", "", heading)) or any(
+        re.fullmatch(r"\d+\.\d*[1-9]\d*|[\d.]+( ?[^\W\d]{2,}| \w|[h%])", name) for name in names
+    )
+    if is_amount or len({tuple(own[::2]) for own in parts}) > 1:
+        return False
+    for counters in zip(*(own[1::2] for own in parts), strict=True):
+        values = sorted({int(text[-9:]) if text.isdecimal() else ord(text) for text in counters})
+        if values == [0, 1] or (values[1:] and np.median(np.diff(values)) > 1):
+            return False
+    return True
 
 
 def names_genes(heading: str, texts: Sequence[str]) -> bool:

@@ -18,6 +18,11 @@ def as_seen(label: str) -> str:
     return " ".join(label.split())
 
 
+def with_plain_spaces(text: str) -> str:
+    """Returns pasted text with its lines and indents, but no odd spaces or invisible marks."""
+    return re.sub(r"[^\S\t\r\n]", " ", text.translate(_INVISIBLE))
+
+
 def label_key(label: str) -> str:
     """Returns what the spellings of one label share: they look the same, or are equal numbers."""
     seen = as_seen(label)

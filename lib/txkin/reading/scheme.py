@@ -10,6 +10,7 @@ import yaml
 from txkin.errors import InputError
 from txkin.locations import StrPath
 from txkin.models.bursts.scheme import Scheme
+from txkin.reading.names import with_plain_spaces
 
 _KEYS = ("transitions", "transcription", "on", "name")
 _ARROW = re.compile(r"\s*(?:-+>|→)\s*")
@@ -40,7 +41,7 @@ def read_scheme(path: StrPath) -> Scheme:
     try:
         if file.stat().st_size > _MOST_BYTES:
             raise InputError(f"it is over {_MOST_BYTES:,} bytes long, and so is no scheme.")
-        given = yaml.load(file.read_bytes(), Loader=_Loader)
+        given = yaml.load(with_plain_spaces(_text(file)), Loader=_Loader)
         given = {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
         if not {"transitions", "transcription"} <= set(given) <= set(_KEYS):
             raise InputError(
@@ -58,6 +59,13 @@ def read_scheme(path: StrPath) -> Scheme:
         return Scheme(transitions, given["transcription"], on=given.get("on"), name=name)
     except (InputError, OSError, RecursionError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _text(file: Path) -> str:
+    from bs4 import UnicodeDammit
+
+    raw = file.read_bytes() or b"\n"
+    return UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _transitions(given: Any) -> Iterator[tuple[tuple[str, ...], Any]]:

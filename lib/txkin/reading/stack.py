@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from txkin.errors import InputError
+from txkin.observations.cells import refuse_tiny_replicates
 from txkin.reading import labels
 from txkin.reading.count_file import CountFile
 from txkin.reading.names import fold
+from txkin.reading.passed_over import splitting_columns
 from txkin.words.numbers import listed
 
 LABELS = ("gene", "group", "time", "replicate")
@@ -43,8 +45,8 @@ class Stack:
     def __init__(self, files: list[CountFile], file_column: str | None) -> None:
         self.files, self.file_column = files, file_column
         self.source = listed([file.table.grid.name for file in files])
-        #: The purposes for which a column was taken without being asked for.
-        self.unasked: list[str] = []
+        #: The purposes for which a column was taken without being asked for, and by what sign.
+        self.unasked: dict[str, str] = {}
         self._starts = np.cumsum([0, *(len(file.numbers) for file in files)])
 
     def has(self, role: str) -> bool:
@@ -110,14 +112,10 @@ class Stack:
         if self.file_column and not self.has("group") and "group" not in declined:
             names = self.unused().get(self.file_column)
             if names and labels.distinct(names, strata(rows, ["gene"])).max() > 1:
-                self._take(rows, "group", self.file_column)
+                self._take(rows, "group", self.file_column, "files")
         if not self.has("gene") and "gene" not in declined:
             self._refuse_pooled_genes(strata(rows, ["group", "time"]))
-        if not self.has("replicate") and "replicate" not in declined:
-            cells = rows["frequency"].sum() if "frequency" in rows else len(rows)
-            within = strata(rows, ["gene", "group", "time"])
-            if heading := labels.replicate_column(self.unused(), within, cells, self.file_column):
-                self._take(rows, "replicate", heading)
+        self._find_replicates(rows, "replicate" in declined)
         if "frequency" in rows:
             rows = rows[rows["frequency"] > 0].copy()
             for role in filter(self.has, LABELS):
@@ -136,10 +134,39 @@ class Stack:
             for key, heading in headings.items()
         }
 
-    def _take(self, rows: pd.DataFrame, role: str, heading: str) -> None:
+    def _find_replicates(self, rows: pd.DataFrame, declined: bool) -> None:
+        """Take the column that labels them, and stop at any other that must not be pooled."""
+        cells = rows["frequency"].sum() if "frequency" in rows else len(rows)
+        within, unused = strata(rows, ["gene", "group", "time"]), self.unused()
+        if self.has("replicate"):
+            if (found := labels.distinct(self.text("replicate"), within)).max() > 1:
+                source = f"{self.source}: column {self.label('replicate')}"
+                refuse_tiny_replicates(found.sum(), cells, source)
+        elif not declined and (
+            heading := labels.replicate_column(unused, within, cells, self.file_column)
+        ):
+            self._take(rows, "replicate", heading, "name")
+            # Files are replicates for want of anything else, so they may yet prove conditions.
+            if heading != self.file_column:
+                del unused[heading]
+
+        if self.has("time"):
+            # A course has no groups to keep conditions apart, and they may be numbered too.
+            for column in splitting_columns(unused, rows, within):
+                is_file = column.heading == self.file_column
+                if not declined or (column.is_named and not is_file):
+                    raise InputError(f"{self.source}: {column.refusal(True, is_file)}")
+        elif self.has("group") and not (declined or self.has("replicate")):
+            compares = rows["group"].nunique() > 1
+            for column in splitting_columns(unused, rows, within)[:1] if compares else []:
+                if column.is_named:
+                    raise InputError(f"{self.source}: {column.refusal(False, False)}")
+                self._take(rows, "replicate", column.heading, "means")
+
+    def _take(self, rows: pd.DataFrame, role: str, heading: str, sign: str) -> None:
         for file in self.files:
             file.at[role] = file.table.find(heading)
-        self.unasked.append(role)
+        self.unasked[role] = sign
         self._label(rows, role)
 
     def _label(self, rows: pd.DataFrame, role: str) -> None:

@@ -3,9 +3,10 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from txkin.errors import InputError
@@ -147,11 +148,28 @@ class Table:
             self.columns[column], lambda row: self.place(row, column), self.grid.separator
         )
 
+    def loose_numbers(self, column: int) -> NDArray[np.float64]:
+        """Returns a column as floats, with NaN for any text, for rows that need not be valid."""
+        try:
+            return self.numbers(column)
+        except InputError:
+            return pd.to_numeric(pd.Series(self.columns[column]), errors="coerce").to_numpy(float)
+
     def numbers_at(self, cells: Sequence[Cell]) -> NDArray[np.float64]:
         """Returns some cells as `numbers` returns a column."""
         texts = [self.columns[column][row] for row, column in cells]
         peers = (text for i in {column for _, column in cells} for text in self.columns[i])
         return parse_numbers(texts, lambda i: self.place(*cells[i]), self.grid.separator, peers)
+
+    def with_column(self, name: str, texts: list[str], at: int | None = None) -> "Table":
+        """Returns the table with another column at its end, or in place of the one `at`."""
+        i = len(self.names) if at is None else at
+        return replace(
+            self,
+            names=[*self.names[:i], name, *self.names[i + 1 :]],
+            columns=[*self.columns[:i], texts, *self.columns[i + 1 :]],
+            other_headings=[(n, [*row[:i], "", *row[i + 1 :]]) for n, row in self.other_headings],
+        )
 
     def without_header(self) -> "Table":
         """Returns the table with what was taken for its header as its first row of data."""

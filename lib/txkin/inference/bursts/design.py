@@ -14,7 +14,7 @@ from txkin.inference.bursts.population import MAX_SIZE_RATIO
 from txkin.models.bursts import conditions
 from txkin.models.bursts.copies import is_synchronised
 from txkin.models.bursts.model import Model
-from txkin.observations.cells import Cells, aligned, checked_cells, checked_labels
+from txkin.observations.cells import Cells, aligned, checked_cells, checked_replicates
 
 #: Each replicate adds its own share of the work, and more than this are seldom true replicates.
 MAX_REPLICATES = 100
@@ -73,7 +73,7 @@ def design(
     power = None if size is None else _power(size_power, relative_size)
     if isinstance(power, float):
         cells = cells._replace(size=np.where(np.isnan(cells.size), np.nan, cells.size**power))
-    labels = None if replicate is None else checked_labels("replicate", replicate, cells)
+    labels = None if replicate is None else checked_replicates(replicate, cells)
     return Design(cells, labels, copy_model, power, reference, rate_per_copy, copies is not None)
 
 
