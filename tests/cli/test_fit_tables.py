@@ -37,7 +37,7 @@ def test_replicates_are_found_unless_they_are_the_groups_or_declined(long):
         return read_counts("cells.csv", "mrna", gene="gene", **options)
 
     assert read(by="condition").attrs["input"]["counts"]["replicates"] == 12
-    assert "replicate" not in read(by="slide")
+    assert "replicate" not in read(by="slide", where="condition=control")
     assert "'slide'" in read(replicate="none").attrs["input"]["pooled"]["cells that differ in"]
     long.assign(slide=long["cell"]).to_csv("cells.csv", index=False)
     assert "replicate" not in read(by="condition")

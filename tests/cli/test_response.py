@@ -92,7 +92,7 @@ def test_faults_in_the_table_are_named(command, frame, file):
         "response", file, "--time", "minutes", code=2
     )
     frame.replace({"minutes": {0: "DMSO"}}).to_csv(file, index=False)
-    assert "column 'minutes': The time 'DMSO'" in command(
+    assert "line 2, column 'minutes': the time 'DMSO'" in command(
         "response", file, "--time", "minutes", code=2
     )
 

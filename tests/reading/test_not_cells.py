@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +40,23 @@ def test_a_long_table_without_zeros_is_refused_until_they_are_added(read, option
     assert len(read(seen, "umis", where="gene=bright")) == 40
 
 
+@pytest.mark.parametrize("options", [{"by": "what"}, {"where": "what=faint"}])
+def test_the_genes_that_lack_zeros_may_have_any_heading(read, options):
+    seen = long_table(40).query("umis > 0").rename(columns={"gene": "what"})
+    with pytest.raises(InputError, match="faint has rows for only"):
+        read(seen, "umis", **options)
+
+
+def test_the_documented_way_to_add_zeros_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    full = long_table(40).set_axis(["gene", "cell", "count"], axis=1)
+    full.query("count > 0").to_csv("counts.tsv", sep="\t", index=False)
+    page = (Path(__file__).parents[2] / "docs/input_files.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {"pandas": pd})
+    found = read_counts("with_zeros.csv", "count", gene="gene")
+    assert sorted(found["count"]) == sorted(full["count"])
+
+
 def test_missing_zeros_show_in_the_counts_alone(read):
     counts = bursty(2, 500)
     with pytest.raises(InputError, match=r"are 1\. Add a row"):
@@ -57,6 +76,11 @@ def test_genes_in_cells_of_their_own_need_no_zeros(read):
     table = long_table(40).assign(umis=1 + bursty(9, 80, 3)).iloc[:65]
     table.loc[60:, "umis"] = 1
     assert len(read(table, "umis", gene="gene")) == 65
+    first = long_table(40).assign(umis=1 + bursty(9, 80, 3))
+    second = first.assign(
+        gene=first["gene"] + "2", barcode=first["barcode"] + "b", umis=[1, 9, 7, 5] * 20
+    )
+    assert len(read(pd.concat([first, second]), "umis", gene="gene")) == 160
 
 
 @pytest.mark.parametrize("header", [False, True])

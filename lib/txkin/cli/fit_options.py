@@ -69,7 +69,7 @@ def add_replicate(group: Any) -> None:
     group.add_argument(
         "--replicate",
         metavar="NAME|none",
-        help="each cell's slide, culture or day (default: a column that is plainly named so)",
+        help="each cell's slide, culture or day (default: a column called slide, date, ...)",
     )
 
 

@@ -128,19 +128,25 @@ def _absent_cells(
     whole: Table, kept: Table, at: Mapping[str, int], is_one: NDArray[np.bool_]
 ) -> str | None:
     """Words for a faint gene that lacks cells which the other genes of a long table have."""
-    named = (i for i, name in enumerate(whole.names) if names_genes(name, whole.columns[i]))
-    gene = at.get("gene", next(named, None))
+    # The genes may also have been picked with a condition, or be compared as groups.
+    columns = range(len(whole.names))
+    named = [i for i in columns if names_genes(whole.names[i], whole.columns[i])]
+    picked = [i for i in columns if len(set(kept.columns[i])) == 1 < len(set(whole.columns[i]))]
+    gene = at.get("gene", [*named, *picked, at.get("group")][0])
     if gene is None:
         return None
     genes = np.array(whole.columns[gene], object)
     samples = [whole.columns[at[role]] for role in ("group", "time", "replicate") if role in at]
     faint = pd.Series(kept.columns[gene])[is_one].value_counts().index[0]
-    for column in sorted(set(range(len(whole.names))) - {gene, *at.values()}):
+    for column in sorted(set(columns) - {gene, *at.values()}):
         cells = np.array(whole.columns[column], object)
-        every, own = set(cells), set(cells[genes == faint])
+        own = set(cells[genes == faint])
         pairs = set(zip(cells, genes, *samples, strict=True))
-        if len(pairs) < len(cells) or len(every) > 0.8 * len(cells):
+        if len(pairs) < len(cells) or len(set(cells)) > 0.8 * len(cells):
             continue
+        # Genes that were stained in other cells say nothing of this one's.
+        beside = set(genes[pd.Series(cells).isin(own)])
+        every = set(cells[pd.Series(genes).isin(beside)])
         # Cells that are numbered afresh for each gene leave no gaps.
         if own != set(sorted(every, key=lambda name: (len(name), name))[: len(own)]):
             return (
