@@ -100,3 +100,9 @@ def test_an_interval_that_only_the_adjustment_overrules_is_explained():
     marginal = dataclasses.replace(same, changes=changes)
     assert "suggests a higher k_on, but not once" in marginal.verdict()
     assert "no star" in marginal.brief().caption
+
+
+def test_two_groups_with_no_mrna_have_no_fold_even_in_replicates():
+    cells = np.arange(120)
+    groups = txkin.fit_groups(0 * cells, cells // 60, replicate=cells % 3)
+    assert groups.changes[["fold", "low", "high", "p_value"]].isna().all(axis=None)

@@ -131,8 +131,7 @@ class Sample:
         self.replicated, self.fits_rate_per_copy = chosen.replicated, chosen.fits_rate_per_copy
         covariates = chosen.covariates
         self.levels, slopes = levels.measure(cells, codes, covariates)
-        logs = self.levels.log_means
-        factors = np.exp(logs - logs.mean()) if self.replicates else np.ones(1)
+        factors = self.levels.factors
         power = 1 + float(slopes[0]) if self.fits_power else None
 
         def arranged(rows: Cells) -> GeneData:

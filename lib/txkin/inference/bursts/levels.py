@@ -36,6 +36,24 @@ class Levels(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.where(self.cells > 0, np.log((self.total + _HALF) / self.exposure), np.nan)
 
+    @property
+    def factors(self) -> np.ndarray:
+        """Each replicate's factor on transcription, with a geometric mean of about 1.
+
+        The mean of a few cells is mostly chance, and a fit would take it for exact. So each is
+        drawn towards the rest, as far as its error outweighs the scatter between replicates.
+        """
+        logs, variance = _replicates(self)
+        known = ~np.isnan(logs)
+
+        def average(values: np.ndarray) -> np.ndarray:
+            total = np.nansum(values, axis=-1, keepdims=True)
+            return total / np.maximum(known.sum(axis=-1, keepdims=True), 1)
+
+        offsets = logs - average(logs)
+        between = np.maximum(average(offsets**2 - variance), scatter.USUAL**2)
+        return np.exp(np.nan_to_num(offsets * between / (between + variance)))
+
 
 def measure(
     cells: Cells, replicate: np.ndarray, covariates: np.ndarray

@@ -7,7 +7,14 @@ import numpy as np
 from scipy import special
 
 from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.solution import EngineSolution, Solution, affordable, anchor, solve
+from txkin.inference.bursts.solution import (
+    EngineSolution,
+    Solution,
+    affordable,
+    anchor,
+    climb_from,
+    solve,
+)
 from txkin.inference.engine import profile
 from txkin.inference.engine.maximum import Survey
 from txkin.models.bursts.model import Model
@@ -51,6 +58,7 @@ def weigh(
     for name, model in models.items():
         announce(f"Fitting the {name} model")
         solutions[name] = solve(model, [data], [two_state.nodes], [highest])[0]
+        climb_from([solutions[name]], [two_state])
 
     def best() -> Survey:
         return max((one.survey for one in solutions.values()), key=lambda survey: survey.best.ll)

@@ -16,7 +16,7 @@ from txkin.inference.engine import profile
 from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, maximise
 from txkin.inference.engine.trials import Trial, settle
-from txkin.models.bursts.charts import Values
+from txkin.models.bursts.charts import LIMIT, Values
 from txkin.models.bursts.model import Model
 from txkin.observations.weighted import Block
 
@@ -149,6 +149,21 @@ def solve(
         for survey in maximise(likelihood, costly):
             surveys[survey.dataset] = survey
     return [EngineSolution(likelihood, survey) for survey in surveys]
+
+
+def climb_from(solutions: Sequence[EngineSolution], nested: Sequence[Solution]) -> None:
+    """Let the solutions of one `solve` try the two-state maxima, which their starts may miss."""
+    likelihood, trials = solutions[0].likelihood, []
+    if "two-state" not in solutions[0].survey.limits:
+        return
+    for own, known in zip(solutions, nested, strict=True):
+        with np.errstate(all="ignore"):
+            x = known.model.chart().coordinates(known.values)[0].clip(-LIMIT, LIMIT)
+        trials.append(Trial(own.survey.dataset, np.insert(x, 3, -LIMIT), at_limit=True))
+    for own, point in zip(solutions, settle(likelihood, trials), strict=True):
+        if point.ll > own.survey.limits["two-state"].ll:
+            own.survey.limits["two-state"] = point
+            own.survey.add_peaks([point])
 
 
 def estimate(solutions: Sequence[EngineSolution]) -> np.ndarray:

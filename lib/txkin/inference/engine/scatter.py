@@ -16,9 +16,9 @@ from txkin.inference.engine.newton import derivatives, stencil
 
 #: The 97.5% point of the normal.
 Z = 1.959963984540054
-# Replicates are weighted as if their true values scattered by this much, which is usual for slides.
-# A weight estimated from two or three of them would be mostly noise.
-_USUAL_SCATTER = 0.2
+#: Replicates are weighted as if their true values scattered by this much, as is usual for slides.
+#: A weight estimated from two or three of them would be mostly noise.
+USUAL = 0.2
 # A coordinate that one replicate cannot fix is taken to lie about this near that of them all.
 _NEAR_THE_REST = 0.5
 # The step of the finite differences: long enough that second differences are not lost in rounding.
@@ -183,7 +183,7 @@ def _regress(replicates: Replicates, design: np.ndarray, counted: np.ndarray) ->
     """Weighted least squares for the design's last coefficient."""
     known = np.isfinite(replicates.offset) & np.isfinite(replicates.variance)
     y, variance = (np.where(known, values, 0) for values in replicates)
-    root = known / np.sqrt(variance + _USUAL_SCATTER**2)
+    root = known / np.sqrt(variance + USUAL**2)
     weighted = root[..., None] * design
     inverse = np.linalg.pinv(weighted, rtol=1e-10)
     contrast = inverse[..., -1, :] * root

@@ -257,3 +257,19 @@ RISING = np.random.default_rng(0).poisson(1 + TIME)
 def test_what_cannot_be_fitted_is_named(arguments, options, message):
     with pytest.raises(InputError, match=message):
         fit_response(*arguments, **options)
+
+
+def test_an_exponent_of_zero_is_saved_like_any_other():
+    size = np.random.default_rng(0).lognormal(0, 0.2, len(TIME))
+    fit = fit_response(*cells({"k_on": 4}), changes="k_on", size=size, size_power=0, **QUICK)
+    assert fit.to_dict()["size_power"] == {"mle": 0, "profile_low": 0, "profile_high": 0}
+
+
+def test_steps_in_time_that_are_too_coarse_are_refined(monkeypatch):
+    monkeypatch.setattr("txkin.inference.bursts.response.analysis.PRECISE", 17.0)
+    m, time = cells({"k_on": 4})
+    fit = fit_response(m, time, changes="k_on", frequency=np.full(len(m), 30), **QUICK)
+    after = {"k_on": fit.mle["k_on"] * fit.mle["k_on_fold"]}
+    course = Transient({k: fit.mle[k] for k in REST}, {fit.mle["delay"]: after})
+    assert fit._analysis.search.likelihood.fineness > 0
+    assert 30 * course.logpmf(m, time).sum() == pytest.approx(fit.max_log_likelihood, abs=0.01)

@@ -1,0 +1,61 @@
+"""A slice of the study of random experiments, and the kinds of fault that it looks for."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import random_experiments
+import study_random
+
+import txkin
+from txkin import telegraph
+from txkin.models.bursts import labelling
+
+QUICK = {"rivals": False, "posterior": False}
+
+
+@pytest.mark.parametrize("number", range(23, 31))
+def test_a_random_experiment_gets_no_wrong_number(number):
+    table = pd.DataFrame(study_random.judge(number))
+    assert table["mean"].notna().all()
+    assert study_random.faults(table).to_dict("records") == []
+
+
+@pytest.mark.parametrize("power", [-0.3, 0.4, 0.85])
+@pytest.mark.parametrize("cells", [30, 400])
+def test_high_counts_give_the_exponent_of_a_regression_and_the_exact_sum(cells, power):
+    rng = np.random.default_rng(0)
+    volume = rng.lognormal(7, 0.4, cells)
+    counts = telegraph.rvs(30, 3, 3500 * (volume / volume.mean()) ** power, random_state=rng)
+    fit = txkin.fit(counts, size=volume, **QUICK)
+    table = pd.DataFrame({"mrna": counts, "volume": volume, "slide": "one"})
+    slope, error = study_random.regression(table)
+    assert fit.mle["size_power"] == pytest.approx(slope, abs=3 * error)
+    assert np.abs(list(study_random.likelihood_errors(fit, table).values())).max() < 0.01
+
+
+def test_slides_of_a_few_cells_do_not_bend_the_exponent():
+    rng, held = np.random.default_rng(0), 0
+    rates = {"k_on": 0.6, "k_off": 0.7, "r": 300}
+    for _ in range(20):
+        size = rng.lognormal(0, 0.4, 30)
+        counts = random_experiments.steady_counts(rng, rates, size, np.ones(30, int))
+        fit = txkin.fit(counts, size=size, replicate=np.arange(30) % 3, **QUICK)
+        row = fit.estimates().loc["size_power"]
+        held += row["profile_low"] < 1 < row["profile_high"]
+    assert held >= 17
+
+
+@pytest.mark.parametrize("model", ["two-state", "silent"])
+def test_the_likelihood_of_new_molecules_is_exact_in_very_many_cells(model):
+    rates = {"k_on": 1.5, "k_off": 2, "r": 30, "decay": 0.5}
+    counts = txkin.Transient(rates, start="empty").rvs([[1.0] * 200_000], random_state=0)
+    options = {"labelled": 1, "half_life": np.log(2) / 0.5, "size": None, "rivals": False}
+    row = txkin.fit_genes(counts, model=model, **options).iloc[0]
+    found = {p.name: row[p.name] for p in txkin.model(model).parameters} | {"decay": 0.5}
+    exact = txkin.Transient(found, model=model, start="empty").logpmf(counts[0], 1).sum()
+    assert row["max_log_likelihood"] == pytest.approx(exact, abs=0.01)
+
+
+def test_steps_in_time_that_are_too_coarse_are_refined(monkeypatch):
+    monkeypatch.setattr(labelling, "_SLACK", 16.0)
+    test_the_likelihood_of_new_molecules_is_exact_in_very_many_cells("silent")
