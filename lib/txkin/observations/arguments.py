@@ -1,5 +1,6 @@
 """Checks of the numbers that a caller passes. Each returns its value in the type that it needs."""
 
+import contextlib
 import numbers
 import reprlib
 from typing import Any
@@ -40,12 +41,13 @@ def reals(values: Any, name: str) -> NDArray[np.float64]:
 
 def generator(seed: Any) -> np.random.Generator:
     """Returns the generator for any seed that NumPy takes. A generator is returned as it is."""
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"The seed must be a whole number from 0, or a generator, not {reprlib.repr(seed)}."
-        ) from None
+    # NumPy would take a duration for its ticks.
+    if getattr(getattr(seed, "dtype", None), "kind", None) != "m":
+        with contextlib.suppress(TypeError, ValueError):
+            return np.random.default_rng(seed)
+    raise InputError(
+        f"The seed must be a whole number from 0, or a generator, not {reprlib.repr(seed)}."
+    )
 
 
 def _single(value: Any) -> Any:
