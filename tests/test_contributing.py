@@ -29,6 +29,7 @@ def model(tmp_path, monkeypatch):
 
 def test_the_example_is_short_and_consistent(model):
     assert len(SOURCE.splitlines()) <= 50
+    txkin.check_model(model)
     m = np.arange(80)
     p = model.pmf(m, **TRUTH)
     assert (p @ m, p @ m**2 - (p @ m) ** 2) == pytest.approx(

@@ -28,6 +28,7 @@ from .inference.rhythms.fourier.fitting import FourierFit as FourierFit
 from .inference.rhythms.fourier.fitting import fit_fourier as fit_fourier
 from .inference.rhythms.hidden.fitting import hidden_tf as hidden_tf
 from .inference.rhythms.result import HiddenTF as HiddenTF
+from .models.bursts.assumptions import check_model as check_model
 from .models.bursts.catalogue import model as model
 from .models.bursts.model import Model as Model
 from .models.bursts.scheme import Scheme as Scheme

@@ -156,11 +156,11 @@ def check_sampling(seed: Any, **limits: Any) -> None:
 
 
 def resolve_model(model: Any) -> Model:
-    """Returns the model that a name or the path of a YAML file stands for."""
-    if isinstance(model, Model):
-        return model
+    """Returns the model that a name or the path of a YAML file stands for, if it can be fitted."""
     if isinstance(model, os.PathLike) or str(model).lower().endswith((".yaml", ".yml")):
         from txkin.reading.scheme import read_scheme
 
         return read_scheme(model)
-    return catalogue.model(model)
+    chosen = model if isinstance(model, Model) else catalogue.model(model)
+    chosen.require("fit")
+    return chosen

@@ -1,9 +1,10 @@
 """What every model of counts in single cells states, and what it gains by doing so."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,14 @@ from txkin.telegraph import check_copies, numbers
 # Tables of more entries than this are made a piece at a time.
 _PIECE = 4_000_000
 _INDEX = np.dtype(np.int64)
+# The files whose models the library's own tests check. A user's may lie beside them.
+_TESTED = re.compile(
+    r"txkin\.(?!.*\.catalogue\.).*|"
+    r"txkin\..*\.catalogue\.(two_state|leaky|silent|extrinsic|refractory|deep_off)"
+)
+
+#: What a model can be used for. Each use rests on some of the `assumptions`.
+Use = Literal["fit", "moments", "copies", "simulation", "simulated copies", "time"]
 
 
 class Query(NamedTuple):
@@ -55,6 +64,7 @@ class Model:
 
     A subclass sets `name`, `words` and `parameters`, and writes `log_table`, `moments`, `bursts`
     and `activity`. Each of those takes `values`: an array for each parameter, all of one length.
+    `txkin.check_model` tests the result.
     """
 
     name: str
@@ -104,6 +114,8 @@ class Model:
 
     def under(self, query: Query, values: Values) -> np.ndarray:
         """Returns `log_table` for cells in the query's condition."""
+        if query.copies > 1 and not query.synchronised:
+            self.require("copies")
         size = query.size * query.factor * (query.copies if query.synchronised else 1)
         alone = Query(query.m, 1 if query.synchronised else query.copies, reach=query.reach)
         if query.period is None:
@@ -116,15 +128,41 @@ class Model:
     def scaled(self, values: Values, factor: Any, speed: Any) -> Values:
         """Returns the values with transcription times `factor`, and switching times `speed`."""
         rates = (p for p in self.parameters if p.kind == "rate")
-        return values | {
-            p.name: values[p.name] * (factor if p.transcribes else speed) for p in rates
-        }
+        # A burst's size is a rate of transcription over one of switching.
+        sizes = (p for p in self.parameters if p.kind == "mRNAs" and p.transcribes)
+        return (
+            values
+            | {p.name: values[p.name] * (factor if p.transcribes else speed) for p in rates}
+            | {p.name: values[p.name] * (factor / speed) for p in sizes}
+        )
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether it has a `log_course` that was written for its `log_table`."""
+        newest = next(c for c in type(self).__mro__ if {"log_table", "log_course"} & set(vars(c)))
+        return newest is not Model and "log_course" in vars(newest)
 
     def check_follows_time(self) -> None:
         """Raise an `InputError` unless `log_course` describes the same cells as `log_table`."""
-        newest = next(c for c in type(self).__mro__ if {"log_table", "log_course"} & set(vars(c)))
-        if "log_course" not in vars(newest):
+        if not self.follows_time:
             raise InputError(f"The {self.name} model has no form that changes over time.")
+        self.require("time")
+
+    def require(self, use: Use) -> None:
+        """Raise an `InputError` if this use would give wrong results. Each is tested once."""
+        passed = vars(self).setdefault("_passed", set())
+        if use in passed:
+            return
+        # Added first, since a user's methods may call those that ask.
+        passed.add(use)
+        if not _TESTED.fullmatch(type(self).__module__):
+            from txkin.models.bursts import assumptions
+
+            try:
+                assumptions.require(self, use)
+            except BaseException:
+                passed.discard(use)
+                raise
 
     @cached_property
     def quantities(self) -> Mapping[str, Quantity]:
@@ -165,11 +203,13 @@ class Model:
     def mean(self, **values: ArrayLike) -> Any:
         """Returns the mean count of one copy."""
         flat, shape = self.checked(values)
+        self.require("moments")
         return self._mean(flat).reshape(shape)[()]
 
     def var(self, **values: ArrayLike) -> Any:
         """Returns the variance of the count of one copy."""
         flat, shape = self.checked(values)
+        self.require("moments")
         mean, noise = self.moments(flat)
         return (mean + noise * mean**2).reshape(shape)[()]
 
@@ -188,14 +228,14 @@ class Model:
     ) -> Any:
         """Returns exactly simulated counts, in an array of shape `size` or that of the values."""
         flat, shape = self.checked(values)
+        copies = check_copies(copies)
+        self.require("simulation" if copies == 1 else "simulated copies")
         try:
             rng = np.random.default_rng(random_state)
             sets = np.arange(math.prod(shape)).reshape(shape)
             sets = sets if size is None else np.broadcast_to(sets, size)
             cells = {name: value[sets.ravel()] for name, value in flat.items()}
-            return rng.poisson(self.activity(cells, check_copies(copies), rng)).reshape(sets.shape)[
-                ()
-            ]
+            return rng.poisson(self.activity(cells, copies, rng)).reshape(sets.shape)[()]
         except (TypeError, ValueError) as error:
             raise InputError(f"Cannot simulate these cells: {error}") from None
 

@@ -37,6 +37,8 @@ def log_course(
 ) -> np.ndarray:
     """Returns ln P of a condition's counts for each set of values; NaN if it is out of reach."""
     level, copies, first, m, _ = condition
+    if copies > 1:
+        model.require("copies")
     # Bursts nearly as large as the highest count stay in reach, and no evaluation takes long.
     most = 10 * int(m.max()) + 500
     work = most * (800.0 + 30 * len(times))

@@ -48,10 +48,9 @@ class TwoState(Model):
         return values["r"] * on.sum(axis=0)
 
     def chart(self, ordered: bool = True) -> Chart:
-        # A subclass with more parameters has the general chart, unless it brings its own.
-        return (
-            ridge.RidgeChart() if self.parameters == TwoState.parameters else super().chart(ordered)
-        )
+        # A subclass with other parameters or moments has the general chart, or brings its own.
+        same = self.parameters == TwoState.parameters and type(self).moments is TwoState.moments
+        return ridge.RidgeChart() if same else super().chart(ordered)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         # The fast path knows this model by its identity, which must survive the trip to a worker.
