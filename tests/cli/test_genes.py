@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import anndata
+import labelled
 import numpy as np
 import pandas as pd
 import pytest
@@ -233,3 +234,21 @@ def test_new_molecules_take_their_old_ones_from_a_file_or_a_layer(capsys):
     )
     assert main([*command, "new.csv", "--old", "old.csv", "--out", "old.csv"]) == 2
     pd.testing.assert_frame_equal(pd.read_csv("old.csv", index_col=0), old)
+
+
+def test_several_files_are_groups_each_with_its_own_totals(tmp_path, capsys):
+    new, old = labelled.simulate(labelled.genes(3, rng := np.random.default_rng(0)), 120, rng)
+    for name, part in {"wt": slice(60), "ko": slice(60, None)}.items():
+        (tmp_path / name).mkdir()
+        for kind, counts in {"new": new, "all": new + old}.items():
+            pd.DataFrame(counts[:, part], list("xyz"), FRAME.columns).to_csv(f"{name}/{kind}.csv")
+    CELLS.to_csv("cells.csv")
+    command = "genes wt/new.csv ko/new.csv --labelled 2h --total wt/all.csv --no-rivals --out t.csv"
+    assert main(command.split()) == 2
+    assert "once for each FILE" in capsys.readouterr().err
+    assert main(f"{command} --total ko/all.csv --cells cells.csv --size depth".split()) == 0
+    options = {"groups": np.repeat(["wt", "ko"], 60), "size": np.tile(CELLS["depth"], 2)}
+    due = txkin.fit_genes(new, labelled="2h", old=old, rivals=False, **options)
+    table = pd.read_csv("t.csv")
+    assert table["comparison"][0] == "ko over wt"
+    assert table["decay_fold"].tolist() == pytest.approx(due["decay_fold"].tolist())

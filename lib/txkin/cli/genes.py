@@ -1,6 +1,7 @@
 """``txkin genes``: fit every gene of a matrix and write a table."""
 
 import argparse
+import itertools
 import os
 import re
 import textwrap
@@ -26,9 +27,10 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add(
-        "file",
+        "files",
         metavar="FILE",
-        help="a genes-by-cells table, 10x or kallisto output, .h5ad or .loom",
+        nargs="+",
+        help="a genes-by-cells table, 10x or kallisto output, .h5ad or .loom; several are groups",
     )
     add(
         "--out",
@@ -40,6 +42,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     add("--transposed", action="store_true", help="the table has cells in rows, genes in columns")
     add("--layer", metavar="NAME", help="the layer of an .h5ad or .loom that holds the counts")
     options.add_sheet(parser)
+    add("--cells", metavar="TABLE", help="a row for each cell, with columns that options can name")
     options.add_model(parser)
     add("--no-rivals", action="store_true", help="do not test other models against two states")
     add(
@@ -50,21 +53,29 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     )
     add("--copies", metavar="N|NAME|FILE", help="gene copies per cell, from 1 to 8")
     options.add_copy_model(parser)
-    add("--by", metavar="NAME|FILE", help="compare groups: an .h5ad column, or a file of labels")
+    add("--by", metavar="NAME|FILE", help="compare groups: a column, or a file of labels")
     add("--compare", nargs=2, metavar=("REFERENCE", "OTHER"), help="which two groups to compare")
     add(
         "--replicate",
         default="auto",
         metavar="NAME|FILE|none",
-        help="each cell's sample or animal (default: an .h5ad column that plainly labels them)",
+        help="each cell's sample or animal (default: a column that plainly labels them)",
     )
     add("--paired", action="store_true", help="a replicate's label means the same in both groups")
     add(
         "--labelled",
-        metavar="2h|1",
-        help="FILE holds new molecules, labelled for this long; 1 makes that the unit of time",
+        metavar="2h|1|NAME",
+        help="FILE holds new molecules, labelled for this long, or for the times in a column; "
+        "1 makes the period the unit of time",
     )
-    add("--old", metavar="FILE|LAYER", help="with --labelled: the old molecules, to give the decay")
+    beside = parser.add_mutually_exclusive_group()
+    for option, what in (("--old", "the old molecules"), ("--total", "new and old together")):
+        beside.add_argument(
+            option,
+            action="append",
+            metavar="FILE|LAYER",
+            help=f"with --labelled: {what}, to give the decay; one layer, or a file for each FILE",
+        )
     add("--half-life", metavar="2h|FILE", help="for real time: one, or a table by gene or group")
     add("--per", choices=["second", "minute", "hour"], help="the unit of time (default: second)")
     add("--capture", type=float, metavar="SHARE", help="the share of mRNAs that is detected")
@@ -80,14 +91,26 @@ def run(args: argparse.Namespace) -> None:
     from txkin import writing
     from txkin.cli import genes_h5ad
     from txkin.inference.bursts.genes.table import fit_genes
-    from txkin.reading.matrix import is_file, matrix_files, read_labelled
+    from txkin.reading.matrix import group_names, is_file, matrix_files, read_labelled
 
     extras = (args.size, args.copies, args.by, args.replicate, args.half_life, args.model)
-    inputs = [*matrix_files(args.file), *filter(None, extras)]
-    inputs += matrix_files(args.old) if args.old and is_file(args.old) else []
+    beside = [name for name in args.old or args.total or () if name]
+    inputs = [
+        file for path in (*args.files, *filter(is_file, beside)) for file in matrix_files(path)
+    ]
+    inputs += filter(None, (*extras, args.cells))
+    if len(beside) == 1 and not is_file(beside[0]):
+        beside *= len(args.files)
+    if beside and len(beside) != len(args.files):
+        raise InputError(
+            "Each FILE needs its own old molecules or totals. Name a layer that all have, or give "
+            "--old or --total once for each FILE, in the same order."
+        )
     account = args.out + ACCOUNT_ENDING
     writing.check_output(args.out, inputs)
     if into_h5ad := args.out.lower().endswith(".h5ad"):
+        if len(args.files) > 1:
+            raise InputError("An .h5ad is written as a copy of one input. Write a .csv instead.")
         place = genes_h5ad.table_of_genes(inputs[0], args.layer, args.transposed)
     elif os.path.splitext(_PACKED.sub("", args.out))[1].lower() in _TEXT_ENDINGS:
         writing.check_output(account, inputs)
@@ -101,13 +124,17 @@ def run(args: argparse.Namespace) -> None:
     # Dask logs a lost connection as several tracebacks. One message follows instead.
     logging.getLogger("distributed.client").disabled = True
 
-    matrix, old = read_labelled(
-        args.file, args.old, layer=args.layer, transposed=args.transposed, sheet=args.sheet
-    )
-    options.say(str(matrix.summary))
+    matrices, others = {}, {}
+    for name, path, other in itertools.zip_longest(group_names(args.files), args.files, beside):
+        matrix, others[name] = read_labelled(
+            path, other, layer=args.layer, transposed=args.transposed, sheet=args.sheet
+        )
+        matrices[name] = matrix
+        options.say(str(matrix.summary))
     with options.compile_notice():
         table = fit_genes(
-            matrix,
+            matrices,
+            cells=args.cells,
             model=args.model,
             rivals=not args.no_rivals,
             size=args.size,
@@ -118,7 +145,8 @@ def run(args: argparse.Namespace) -> None:
             replicate=args.replicate,
             paired=args.paired,
             labelled=args.labelled,
-            old=old,
+            old=others if beside and args.old else None,
+            total=others if beside and args.total else None,
             half_life=args.half_life,
             per=args.per,
             capture=args.capture,

@@ -1,5 +1,7 @@
 """Choose the counts among the layers of an AnnData or a loom file, in memory or on disk."""
 
+import dataclasses
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +34,7 @@ def from_layers(
     chosen: str | None,
     cells: pd.DataFrame,
     source: str,
+    read_again: Callable[[str], CountMatrix],
     *,
     transposed: bool = False,
     left_out: Mapping[str, Sequence[str]] | None = None,
@@ -43,6 +46,7 @@ def from_layers(
         chosen: The name of the layer to read, or None for the main one.
         cells: A table of the cells, indexed by name.
         source: Where the layers came from, for messages.
+        read_again: What reads a layer of the same source later, given its name.
         transposed: Whether the source has its genes where its cells should be.
         left_out: What the reader has already left out, under the reason.
 
@@ -59,7 +63,7 @@ def from_layers(
         counts, genes = layers[name].load()
         if transposed:
             genes, cells = cells, genes
-        return build(
+        matrix = build(
             counts if transposed else counts.T,
             list(genes.index),
             list(cells.index),
@@ -74,6 +78,8 @@ def from_layers(
         good = [n for n, layer in layers.items() if n != name and _holds_counts(layer.sample())]
         advice = f"Counts are in the layer {' and the layer '.join(map(repr, good))}: use --layer."
         raise InputError(f"{error} {advice if good else 'No other layer holds counts.'}") from None
+    others = {other: functools.partial(read_again, other) for other in layers if other != name}
+    return dataclasses.replace(matrix, layer=chosen, layers=others)
 
 
 def namings(table: pd.DataFrame) -> list[str]:

@@ -31,7 +31,8 @@ class CountMatrix:
         summary: What was read, and what was left out. Print it to see.
         places: Each gene's position in the source, from 0, counting what was left out.
         aliases: Other lists of names for the same genes, such as their IDs.
-        layers: What reads each other layer of the source, by its name.
+        layer: The layer of the source that was asked for, if one was.
+        layers: What reads each of its other layers, by name.
     """
 
     counts: sparse.csr_array
@@ -41,6 +42,7 @@ class CountMatrix:
     summary: InputSummary = field(default=InputSummary("the matrix"), repr=False)
     places: Sequence[int] = field(default=(), repr=False)
     aliases: Sequence[Sequence[str]] = field(default=(), repr=False)
+    layer: str | None = field(default=None, repr=False)
     layers: Mapping[str, Callable[[], "CountMatrix"]] = field(default_factory=dict, repr=False)
 
     def __repr__(self) -> str:

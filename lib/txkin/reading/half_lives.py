@@ -15,10 +15,10 @@ from txkin.reading.names import as_seen, fold
 from txkin.reading.numbers import is_missing, is_number, is_word, parse_numbers
 from txkin.reading.tables import Table, read_table
 
-_UNIT = r"seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|d"
+UNIT = r"seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|d"
 _UNITS = {"s": ("seconds", 1), "m": ("minutes", 60), "h": ("hours", 3600), "d": ("days", 86400)}
-_DURATION = re.compile(rf"(.*\d)\s*({_UNIT})\.?", re.IGNORECASE)
-_HEADING_UNIT = re.compile(rf"(?<![^\W_])(?<!\d )(?:{_UNIT})(?![^\W_])")
+_DURATION = re.compile(rf"(.*\d)\s*({UNIT})\.?", re.IGNORECASE)
+_HEADING_UNIT = re.compile(rf"(?<![^\W_])(?<!\d )(?:{UNIT})(?![^\W_])")
 _HALF_LIFE = re.compile(r"half[ .-]?li[fv]es?|\bt ?1[/⁄ .]2|\bt[ .-]?half|\bhl\b")
 # What is saved beside a half-life, and must never be taken for it.
 _OTHER_MEASURE = re.compile(
@@ -33,7 +33,7 @@ _SYMBOL_AND_ID = re.compile(r"(.+) \((.+)\)")
 
 def names_a_duration(text: str) -> bool:
     """Returns whether an option's value is meant as a length of time, and not as a file's name."""
-    return re.fullmatch(rf"([\s+\d.,-]++({_UNIT})?)+", text, re.IGNORECASE) is not None
+    return re.fullmatch(rf"([\s+\d.,-]++({UNIT})?)+", text, re.IGNORECASE) is not None
 
 
 def read_half_lives(
@@ -174,14 +174,19 @@ def _heading(table: Table, column: int) -> str:
 def _subject(table: Table, column: int) -> str:
     """What a heading names besides a half-life and its unit, as "ko" in "KO half-life (h)"."""
     rest = _HALF_LIFE.sub(" ", fold(_heading(table, column)))
-    if unit := _unit_in(rest):
+    if unit := unit_in(rest):
         rest = rest[: unit.start()] + rest[unit.end() :]
     return re.sub(r"\bin\b|\(\s*(in\s*)?\)|\[\s*\]", "", rest).strip(" .,:-") or table.names[column]
 
 
-def _unit_in(heading: str) -> re.Match[str] | None:
-    """The last one, because a group may be called "S" or "D"."""
+def unit_in(heading: str) -> re.Match[str] | None:
+    """Returns a heading's last unit of time, because a group may be called "S" or "D"."""
     return next(reversed(list(_HEADING_UNIT.finditer(heading))), None)
+
+
+def unit_seconds(unit: str) -> int:
+    """Returns the length of a `UNIT`."""
+    return _UNITS[unit[0]][1]
 
 
 def _holds_durations(table: Table, column: int) -> bool:
@@ -226,7 +231,7 @@ def column_seconds(
     table: Table, column: int, rows: list[int], periods: bool = False
 ) -> tuple[np.ndarray, set[str]]:
     """Returns some rows of a column in seconds, and the names of the units that they were in."""
-    common = _unit_in(fold(_heading(table, column)))
+    common = unit_in(fold(_heading(table, column)))
     beside = [i for i, name in enumerate(table.names) if fold(name) in ("unit", "units")]
     texts = table.text(column)
     parts = [m.groups() if (m := _DURATION.fullmatch(text)) else (text, "") for text in texts]
@@ -241,12 +246,12 @@ def column_seconds(
         row = rows[i]
         unit = parts[row][1] or "".join(table.columns[j][row] for j in beside[:1])
         unit = fold(unit) or (common[0] if common else "")
-        if periods and re.fullmatch(_UNIT, unit):
+        if periods and re.fullmatch(UNIT, unit):
             raise InputError(
                 f"{table.place(row, column)}: this half-life is in real time, so the labelling "
                 "time needs its unit too, as in --labelled 2h."
             )
-        if not (periods or re.fullmatch(_UNIT, unit)):
+        if not (periods or re.fullmatch(UNIT, unit)):
             raise InputError(
                 f"{table.place(row, column)}: {texts[row]!r} has no unit of time. Put one in the "
                 "heading, as in 'half-life (h)', or after each value, as in 2.5h or 40min."

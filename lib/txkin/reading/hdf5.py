@@ -1,5 +1,6 @@
 """The HDF5 formats of single-cell sequencing: Cell Ranger's, AnnData's and loom."""
 
+import functools
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -67,8 +68,9 @@ def read_h5ad(path: Path, layer: str | None, transposed: bool) -> CountMatrix:
             places += [("raw", "raw/X", "raw/var"), ("raw", "raw.X", "raw.var")]
         layers = {name: stored(key, genes) for name, key, genes in places if key in file}
         left_out = {"columns of obs that anndata cannot read": unread}
+        again = functools.partial(read_h5ad, path, transposed=transposed)
         return from_layers(
-            layers, layer, cells, str(path), transposed=transposed, left_out=left_out
+            layers, layer, cells, str(path), again, transposed=transposed, left_out=left_out
         )
 
 
@@ -87,7 +89,8 @@ def read_loom(path: Path, layer: str | None, transposed: bool) -> CountMatrix:
 
         datasets = {MAIN: file["matrix"], **file.get("layers", {})}
         layers = {name: stored(dataset) for name, dataset in datasets.items()}
-        return from_layers(layers, layer, cells, str(path), transposed=transposed)
+        again = functools.partial(read_loom, path, transposed=transposed)
+        return from_layers(layers, layer, cells, str(path), again, transposed=transposed)
 
 
 def _anndata_array(stored: Any, shape: tuple[int, int], source: str) -> Any:

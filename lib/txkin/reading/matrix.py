@@ -1,6 +1,7 @@
 """Counts of many genes, from whichever kind of file holds them."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from txkin.errors import InputError
@@ -71,8 +72,9 @@ def read_labelled(
 ) -> tuple[CountMatrix, CountMatrix | None]:
     """Returns the matrices of new and of old molecules, for `fit_genes`.
 
-    ``old`` is a second file, or another layer or sheet of the first, or None. ``transposed``
-    applies to both. The other arguments are those of `read_matrix`, for the new molecules.
+    ``old`` is a second file, or another layer or sheet of the first, or None; it may as well hold
+    the totals. ``transposed`` applies to both. The other arguments are those of `read_matrix`,
+    for the new molecules.
     """
     first = read_matrix(new, layer=layer, transposed=transposed, sheet=sheet)
     if old is None:
@@ -82,6 +84,19 @@ def read_labelled(
     if not is_file(old) and sheet:
         return first, read_matrix(new, sheet=str(old), transposed=transposed)
     return first, read_matrix(old, transposed=transposed)
+
+
+def group_names(paths: Sequence[StrPath]) -> list[str]:
+    """Returns a name for each matrix: the last part of its path that tells it from the others."""
+    files = [existing(path).absolute() for path in paths]
+    stems = [
+        Path(file.name.removesuffix(".gz")).stem if file.is_file() else file.name for file in files
+    ]
+    folders = zip(*(file.parent.parts[::-1] for file in files), strict=False)
+    for names in (stems, *folders, [str(path) for path in paths]):
+        if len(set(names)) == len(files) == len({file.resolve() for file in files}):
+            return list(names)
+    raise InputError("The same matrix is given twice.")
 
 
 def is_file(name: StrPath) -> bool:

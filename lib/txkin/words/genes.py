@@ -1,5 +1,6 @@
 """A table of many genes, summed up in plain words."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +46,14 @@ class Setting(NamedTuple):
     capture: float | None
     #: If the molecules are new, what gave their decay: "old" or "half-lives".
     decay_from: str = ""
+    #: A sentence on the cells' own labelling times, and the cells that were found to have had none.
+    times: str = ""
+    unlabelled: Sequence[str] = ()
 
 
 def sentences(table: pd.DataFrame, setting: Setting) -> dict[str, str]:
     """Returns the findings by topic, in the order in which they are read."""
-    out = {}
+    out = {"times": setting.times, "unlabelled": _unlabelled(setting.unlabelled)}
     if setting.groups:
         out["changes"] = _changes(table, setting)
         out["shift"] = _shift(table, setting)
@@ -76,6 +80,16 @@ def sentences(table: pd.DataFrame, setting: Setting) -> dict[str, str]:
 
 def _genes(n: int) -> str:
     return counted(n, "gene")
+
+
+def _unlabelled(cells: Sequence[str]) -> str:
+    if not cells:
+        return ""
+    names = listed(list(cells)) if len(cells) < 4 else f"{cells[0]}, {cells[1]}, ..., {cells[-1]}"
+    return (
+        f"Left out as unlabelled controls: {counted(len(cells), 'cell')} ({names}) with a "
+        "labelling time of 0, or with almost no new molecules of any gene."
+    )
 
 
 def _identified(table: pd.DataFrame, model: Model) -> str:

@@ -12,7 +12,7 @@ from txkin.inference.bursts.fast.solution import FastSolution
 from txkin.inference.bursts.genes import decay
 from txkin.inference.bursts.genes.fits import Fits, fit_all, fit_each
 from txkin.inference.bursts.genes.screen import test_rivals
-from txkin.inference.bursts.genes.subset import Subset
+from txkin.inference.bursts.genes.subset import Subset, made_in
 from txkin.inference.bursts.solution import EngineSolution, estimate, solve
 from txkin.inference.engine import compare, scatter
 from txkin.models.bursts.model import Model
@@ -23,6 +23,8 @@ FAILED, NO_DECAY = "the fit failed", "no rate of decay"
 MAX_NEW_COUNT = 1000
 #: What the columns of the two compared groups start with.
 SIDES = ("reference", "other")
+# A bound on the error in one cell's ln P of new molecules, as a fit computes it.
+_ERROR = 1e-4
 
 Columns = dict[str, np.ndarray]
 
@@ -93,6 +95,8 @@ def _columns(job: Job, task: Task) -> Columns:
     rate = task.decay_in(job.fitted, 0)
     periods = rate.periods if rate else None
     fits = fit_all(job.model, job.fitted, task.counts, len(job.quantities), periods)
+    if rate:
+        _settle_ties(fits)
     out = summaries.judge(fits.summary, fits.at_poisson)
     del out["dispersion_p"]
     out |= {"max_log_likelihood": fits.ll, "p_value": fits.p_value}
@@ -103,6 +107,13 @@ def _columns(job: Job, task: Task) -> Columns:
         tested = np.flatnonzero((out["status"] == summaries.OK) & ~unknown)
         out |= _rivals(job, task, fits, periods, tested)
     return out | (_comparison(job, task) if job.groups else {})
+
+
+def _settle_ties(fits: Fits) -> None:
+    """Give the Poisson any steady gene whose best fit leads it only by the solver's error."""
+    n, poisson = fits.summary["n_cells"], fits.summary["poisson_ll"]
+    tied = ~fits.at_poisson & (fits.summary["dispersion"] < n) & (fits.ll < poisson + _ERROR * n)
+    fits.at_poisson[tied], fits.ll[tied], fits.table[tied, :, 0] = True, poisson[tied], np.nan
 
 
 def _estimates(
@@ -142,13 +153,18 @@ def _means(sums: levels.Levels) -> np.ndarray:
 
 def _comparison(job: Job, task: Task) -> Columns:
     out, names = {}, [name for name in changes.compared(job.model) if name in job.quantities]
-    sums = [cells.levels(task.counts) for cells in job.groups]
     rates = [task.decay_in(cells, group) for group, cells in enumerate(job.groups, start=1)]
+    sums = [
+        cells.levels(task.counts, made_in(rate.periods) if rate else None)
+        for cells, rate in zip(job.groups, rates, strict=True)
+    ]
     first, second = (
         fit_each(job.model, cells, task.counts, rate.periods if rate else None)
         for cells, rate in zip(job.groups, rates, strict=True)
     )
     for side, own, fits, rate in zip(SIDES, sums, (first, second), rates, strict=True):
+        if rate:
+            _settle_ties(fits)
         out[f"{side}_mean"] = _means(own)
         out |= _estimates(job.model, fits, rate, job.quantities, f"{side}_")
     places = [list(job.model.quantities).index(name) for name in names]

@@ -81,12 +81,53 @@ class FromOld(NamedTuple):
         return FromOld(self.counts[genes], self.listed[genes])
 
     def decay(self, new: sparse.csr_array, cells: Subset, group: int) -> Decay:
-        """Returns the decay in these cells. At steady state, new over old is exp(rate) - 1."""
-        before, after = cells.levels(self.counts), cells.levels(new)
+        """Returns the decay in these cells. At steady state, new over old is exp(rate·t) - 1."""
+        mixed = _Times(new, self.counts, cells) if cells.times else None
+        before = cells.levels(self.counts, mixed.old if mixed else None)
+        after = cells.levels(new, mixed.new if mixed else None)
         pairs = np.tile(np.arange(len(cells.replicates)), 2) if cells.replicates else None
         ratio, low, high, _ = levels.fold_change(before, after, pairs).T
+        if mixed:
+            ratio, low, high = np.array([ratio, low, high]) * mixed.ratio
         used = np.where(ratio == np.inf, np.maximum(after.total.sum(axis=-1) / _HALF, low), ratio)
-        return Decay(*np.where(self.listed, np.log1p([used, ratio, low, high]), np.nan))
+        ratios = np.array([used, ratio, low, high])
+        rates = mixed.rates(ratios) if mixed else np.log1p(ratios)
+        return Decay(*np.where(self.listed, rates, np.nan))
+
+
+class _Times:
+    """How each gene's molecules divide into new and old, in cells with several labelling times."""
+
+    def __init__(self, new: sparse.csr_array, old: sparse.csr_array, cells: Subset) -> None:
+        self.times = np.array([one.time for one in cells.times])
+        made, left = ([one.levels(counts) for one in cells.times] for counts in (new, old))
+        news, olds = (np.hstack([one.total for one in sums]) for sums in (made, left))
+        #: By gene and time: all molecules, and those in a cell of size 1.
+        self.totals = news + olds + _HALF / len(self.times)
+        self.means = self.totals / np.hstack([one.exposure for one in made]).clip(min=1e-9)
+        #: New over old molecules in all cells together, and the rate of decay that gives that.
+        self.ratio = (news.sum(axis=1) + _HALF) / (olds.sum(axis=1) + _HALF)
+        self.rate = self.rates(self.ratio)
+
+    def new(self, time: float) -> np.ndarray:
+        """Returns each gene's expected new molecules in a cell with this time."""
+        return self.means[:, self.times == time][:, 0] * -np.expm1(-self.rate * time)
+
+    def old(self, time: float) -> np.ndarray:
+        """Returns the same of the old ones."""
+        left = np.exp(-(self.rate * time).clip(max=labelling.LONGEST))
+        return self.means[:, self.times == time][:, 0] * left
+
+    def rates(self, ratios: np.ndarray) -> np.ndarray:
+        """Returns the rates of decay that give these ratios of all new to all old molecules."""
+        # Each lies between those that the longest and the shortest time would give alone.
+        low, high = np.log1p(ratios) / self.times.max(), np.log1p(ratios) / self.times.min()
+        for _ in range(50):
+            middle = (low + high) / 2
+            left = (self.totals * np.exp(-middle[..., None] * self.times)).sum(axis=-1)
+            too_slow = left > self.totals.sum(axis=-1) / (1 + ratios)
+            low, high = np.where(too_slow, middle, low), np.where(too_slow, high, middle)
+        return high
 
 
 def allow_for(folds: np.ndarray, first: Decay, second: Decay) -> np.ndarray:

@@ -72,6 +72,13 @@ class Depth:
         sizes = (total + self.pseudocount) / (expected + self.pseudocount)
         return np.where(self.totals.any(axis=0), sizes, np.nan)
 
+    def among(self, measured: NDArray[np.bool_], average: Any = False) -> "Depth":
+        """Returns the same within more cells. The others are empty, unless they are `average`."""
+        expected = np.ones((len(self.totals), len(measured)))
+        totals = expected * average
+        totals[:, measured], expected[:, measured] = self.totals, self.expected
+        return replace(self, totals=totals, expected=expected)
+
     def __str__(self) -> str:
         if self.expressed_genes < MIN_GENES:
             return (
@@ -128,19 +135,42 @@ def depth_of(matrix: CountMatrix) -> Depth:
     return Depth(ratio, int(np.count_nonzero(means)), folds, *by_fold, pseudocount, means.sum())
 
 
-def depth_of_labelled(new: CountMatrix, old: CountMatrix, both: CountMatrix) -> Depth:
+def depth_of_labelled(
+    new: CountMatrix, old: CountMatrix, both: CountMatrix, *, comparable: bool = True
+) -> Depth:
     """Returns the depth of all molecules, unless that of the new ones alone serves those better.
 
     Cells may differ in how well they are labelled, which only the new molecules show. Their own
     total is the better guide once its squared distance from the old ones' is twice that of chance.
+    It is no guide unless the cells' new molecules are `comparable`.
     """
+    together = replace(depth_of(both), basis=" The totals are of new and old molecules together.")
+    if not comparable:
+        return together
     own, other = depth_of(new), depth_of(old)
     x, y = np.nan_to_num([own.sizes, other.sizes])
     chance = x.var() / max(own.ratio, 1) + y.var() / max(other.ratio, 1)
     if own.uneven and np.var(x - y) > RATIO_LIMIT * chance:
         why = "as the cells differ in their share of those"
         return replace(own, basis=f" The totals are of new molecules alone, {why}.")
-    return replace(depth_of(both), basis=" The totals are of new and old molecules together.")
+    return together
+
+
+def depth_within(new: CountMatrix, times: NDArray[np.float64]) -> Depth:
+    """Returns the depth of new molecules, each cell's against that of cells labelled as long."""
+    whole, codes = depth_of(new), np.unique(times, return_inverse=True)[1]
+    seen, due = (np.bincount(codes, x.sum(axis=0)) for x in (whole.totals, whole.expected))
+    most = depth_of(in_cells(new, codes == np.bincount(codes).argmax()))
+    expected = whole.expected * _divide(seen, due, 0.0)[codes]
+    return replace(whole, expected=expected, ratio=most.ratio, pseudocount=most.pseudocount)
+
+
+def in_cells(matrix: CountMatrix, chosen: NDArray[np.bool_]) -> CountMatrix:
+    """Returns the counts of some cells."""
+    if chosen.all():
+        return matrix
+    cells = np.flatnonzero(chosen)
+    return CountMatrix(matrix.counts[:, cells], matrix.genes, [matrix.cells[i] for i in cells])
 
 
 def typical_fold(matrix: CountMatrix, first: NDArray[np.intp], second: NDArray[np.intp]) -> float:

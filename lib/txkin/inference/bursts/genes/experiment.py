@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from txkin.errors import InputError
-from txkin.inference.bursts.genes import per_cell
-from txkin.inference.bursts.genes.depth import depth_of_labelled, typical_fold
+from txkin.inference.bursts.genes import passed_over, per_cell
+from txkin.inference.bursts.genes.decay import FromOld
+from txkin.inference.bursts.genes.depth import depth_of, typical_fold
+from txkin.inference.bursts.genes.label import Label
+from txkin.inference.bursts.genes.labelled_cells import LabelledCells
+from txkin.inference.bursts.genes.shares import refuse_swapped
 from txkin.observations.account import InputSummary
 from txkin.observations.matrix import CountMatrix
 
@@ -33,6 +36,8 @@ class Experiment(NamedTuple):
     summary: InputSummary
     #: The second group's depth over the first's, if it is estimated. Otherwise NaN.
     depth_ratio: float
+    #: Each cell's labelling time in periods, if those differ.
+    times: np.ndarray | None
 
     def compared_sizes(self, fold: int) -> np.ndarray:
         """Returns a fold's sizes, scaled so that the typical gene is alike in both groups."""
@@ -71,27 +76,44 @@ def describe(
     replicate: Any,
     paired: bool,
     say: Callable[[str], None],
-    old: sparse.csr_array | None = None,
+    label: Label | None = None,
+    old: FromOld | None = None,
 ) -> Experiment:
     """Returns what these arguments of `fit_genes` make of the cells, and says each decision."""
     per_cell.check_same_index(matrix, size=size, copies=copies, groups=groups, replicate=replicate)
     members = {} if groups is None else per_cell.two_groups(groups, compare, matrix)
+    group = np.zeros(len(matrix.cells), np.intp)
+    for i, columns in enumerate(members.values(), start=1):
+        group[columns] = i
     unused: list[str] = []
     if unasked := per_cell.is_keyword(replicate, "auto"):
         replicate, unused = per_cell.find_replicates(matrix, members.values())
     elif per_cell.is_keyword(replicate, "none"):
         replicate = None
+    numbers = per_cell.copy_numbers(1 if copies is None else copies, matrix)
+    designed = [name for name in (groups, replicate) if isinstance(name, str)]
+    new = LabelledCells(matrix, label, old, group, designed) if label else None
+    strata, is_kept = (new.strata, new.is_kept) if new else (group, group >= 0)
+    scaling = per_cell.scaling(size, matrix, new.depth if new else lambda: depth_of(matrix))
+    exposure = scaling.sizes(0) * numbers
+    is_known = is_kept & ~np.isnan(exposure)
+
+    if unasked and replicate is None:
+        if new and old:
+            passed_over.check_shares(matrix, np.flatnonzero(is_known), strata, new.shares)
+        compared = np.flatnonzero(is_known & (group > 0))
+        if replicate := passed_over.find_samples(matrix, compared, strata, exposure):
+            unused = []
     if paired and (groups is None or replicate is None):
         raise InputError("To pair replicates, give each cell's group and replicate.")
     labels = None
     if replicate is not None:
         labels = per_cell.replicates(replicate, matrix).codes.astype(np.intp)
-    numbers = per_cell.copy_numbers(1 if copies is None else copies, matrix)
-    if old is None or not per_cell.is_keyword(size, "auto"):
-        scaling, both = per_cell.scaling(size, matrix), matrix
-    else:
-        rest, both = (dataclasses.replace(matrix, counts=c) for c in (old, old + matrix.counts))
-        scaling = per_cell.scaling(size, matrix, lambda new: depth_of_labelled(new, rest, both))
+        is_known &= labels >= 0
+        strata = strata + (strata.max() + 1) * labels
+    known = np.flatnonzero(is_known)
+    if new:
+        refuse_swapped(new.shares, known, strata)
 
     given = {"sizes": size, "copies": copies, "groups": groups, "replicates": replicate}
     used = {what: name for what, value in given.items() if (name := per_cell.origin(value, matrix))}
@@ -103,25 +125,12 @@ def describe(
     if unused:
         say(f"Left out {_UNUSED}: {', '.join(unused)}.")
     say(scaling.reason)
-
-    is_known = ~np.isnan(scaling.sizes(0) + numbers) & (True if labels is None else labels >= 0)
-    known = np.flatnonzero(is_known)
-    if not is_known.all():
-        say(f"Left out {_UNKNOWN}: {np.sum(~is_known):,}.")
+    masks = (new.dropped if new else {}) | {_UNKNOWN: is_kept & ~is_known}
     members = {label: np.intersect1d(columns, known) for label, columns in members.items()}
-    ungrouped = is_known & bool(members)
-    for name, columns in (
-        {f"Group {k}": v for k, v in members.items()} or {"Fitted": known}
-    ).items():
-        if not len(columns):
-            raise InputError(f"{name}: no cell is left, as all are {_UNKNOWN}.")
-        ungrouped[columns] = False
-        count = 0 if labels is None else len(set(labels[columns]))
-        if members or count:
-            replicates = f" in {count} replicate{'s' * (count > 1)}" * bool(count)
-            say(f"{name}: {len(columns):,} cells{replicates}.")
+    sets = {f"Group {k}": v for k, v in members.items()} or {"Fitted": known}
+    _count(sets, labels, masks, scaling.estimated, say)
 
-    masks = {_UNKNOWN: ~is_known, _UNGROUPED: ungrouped}
+    masks[_UNGROUPED] = is_known & (group == 0) & bool(members)
     left_out = {why: [matrix.cells[i] for i in np.flatnonzero(m)] for why, m in masks.items()}
     summary = dataclasses.replace(
         matrix.summary,
@@ -129,8 +138,35 @@ def describe(
         left_out={**matrix.summary.left_out, **left_out, _UNUSED: unused},
     )
     samples, pairs = _samples(labels, members, paired)
-    ratio = typical_fold(both, *members.values()) if members and scaling.estimated else np.nan
-    return Experiment(scaling, numbers, known, members, samples, pairs, summary, ratio)
+    ratio = np.nan
+    if members and scaling.estimated and (alike := new.comparable if new else matrix):
+        ratio = typical_fold(alike, *members.values())
+    times = new.times if new else None
+    return Experiment(scaling, numbers, known, members, samples, pairs, summary, ratio, times)
+
+
+def _count(
+    sets: dict[str, np.ndarray],
+    labels: np.ndarray | None,
+    dropped: dict[str, np.ndarray],
+    sizes_estimated: bool,
+    say: Callable[[str], None],
+) -> None:
+    """Say how many cells are left out and how many are in each set, or refuse an empty one."""
+    reasons = [why for why, mask in dropped.items() if mask.any()]
+    for why in reasons:
+        say(f"Left out {why}: {dropped[why].sum():,}.")
+    for name, columns in sets.items():
+        if not len(columns):
+            advice = " A cell with no counts has no size. To keep those, give --size none."
+            raise InputError(
+                f"{name}: no cell is left, as all are {' or '.join(reasons)}."
+                + advice * sizes_estimated
+            )
+        count = 0 if labels is None else len(set(labels[columns]))
+        if len(sets) > 1 or count:
+            replicates = f" in {count} replicate{'s' * (count > 1)}" * bool(count)
+            say(f"{name}: {len(columns):,} cells{replicates}.")
 
 
 def _samples(

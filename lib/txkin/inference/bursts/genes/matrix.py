@@ -1,6 +1,7 @@
 """The `CountMatrix` in whatever a caller holds: an AnnData, a DataFrame or an array."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def _from_any(data: Any, layer: str | None) -> CountMatrix:
     summary = dataclasses.replace(
         checked.summary, source=data.summary.source, used=data.summary.used
     )
-    return dataclasses.replace(checked, summary=summary, layers=data.layers)
+    return dataclasses.replace(checked, summary=summary, layer=data.layer, layers=data.layers)
 
 
 def _from_frame(frame: pd.DataFrame) -> CountMatrix:
@@ -74,7 +75,9 @@ def _from_anndata(data: Any, chosen: str | None) -> CountMatrix:
     layers |= {name: _layer(counts, data.var) for name, counts in data.layers.items() if name}
     if data.raw is not None:
         layers.setdefault("raw", _layer(data.raw.X, data.raw.var))
-    matrix = from_layers(layers, chosen, data.obs, "the AnnData")
+    matrix = from_layers(
+        layers, chosen, data.obs, "the AnnData", functools.partial(_from_anndata, data)
+    )
     check_orientation(matrix, _TURN)
     return matrix
 

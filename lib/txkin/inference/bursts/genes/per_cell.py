@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 
 from txkin.errors import InputError
 from txkin.inference.bursts.design import MAX_REPLICATES
-from txkin.inference.bursts.genes.depth import Depth, depth_of
+from txkin.inference.bursts.genes.depth import Depth
 from txkin.observations import checks
 from txkin.observations.arguments import real
+from txkin.observations.cells import refuse_tiny_replicates
+from txkin.observations.joined import FILE
 from txkin.observations.matrix import CountMatrix, numbered
 from txkin.reading.cell_values import read_cell_labels, read_cell_numbers
-from txkin.reading.names import fold
+from txkin.reading.labels import one_spelling, refuse_stray_spelling
+from txkin.reading.names import fold, spelt_as_in
 from txkin.reading.numbers import is_number, parse_numbers
 
 # Annotations that plainly label replicates, the plainest first.
@@ -26,6 +29,7 @@ _REPLICATES = (
     r"(bio(logical)?[ .]?)?rep(licate)?",
     r"donor|patient|subject|individual|animal|mouse|embryo",
     r"sample|orig\.ident",
+    FILE,
 )
 # These may as well label conditions, so they are only pointed out.
 _PERHAPS_REPLICATES = r"batch|plate|library|experiment"
@@ -63,15 +67,13 @@ def origin(value: Any, matrix: CountMatrix) -> str | None:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else None
 
 
-def scaling(
-    size: Any, matrix: CountMatrix, measure: Callable[[CountMatrix], Depth] = depth_of
-) -> Scaling:
+def scaling(size: Any, matrix: CountMatrix, measure: Callable[[], Depth]) -> Scaling:
     """Returns the size factors that `fit_genes`'s argument ``size`` asks for."""
     one_fold, equal = np.zeros(len(matrix.genes), np.intp), np.ones(len(matrix.cells))
     if size is None or is_keyword(size, "none"):
         return Scaling(False, "No size factors, as asked.", one_fold, lambda _: equal)
     if is_keyword(size, "auto"):
-        depth = measure(matrix)
+        depth = measure()
         if depth.uneven:
             return Scaling(True, str(depth), depth.folds, depth.sizes_without, True, depth.counts)
         return Scaling(False, str(depth), one_fold, lambda _: equal)
@@ -114,7 +116,7 @@ def two_groups(
         raise InputError(f"A comparison needs two groups, but the labels are {listed}.{advice}")
     if compare is not None and not isinstance(compare, Iterable):
         raise InputError(f"compare needs two of the groups {listed}.")
-    chosen = found if compare is None else [str(label) for label in compare]
+    chosen = found if compare is None else [spelt_as_in(found, str(x)) for x in compare]
     if len(chosen) != 2 or len(set(chosen) & set(found)) != 2:
         raise InputError(f"Cannot compare {chosen}: choose two of the groups {listed}.")
     return {label: np.flatnonzero(labels == label) for label in chosen}
@@ -128,6 +130,7 @@ def replicates(replicate: Any, matrix: CountMatrix) -> pd.Categorical:
             f"There are {len(labels.categories):,} replicates; there may be from 1 to "
             f"{2 * MAX_REPLICATES}. A replicate is a sample, an animal or a batch, and not a cell."
         )
+    refuse_tiny_replicates(len(labels.categories), labels.notna().sum(), "The replicates' column")
     return labels
 
 
@@ -158,9 +161,9 @@ def _numbers(
 ) -> NDArray[np.float64]:
     if _is_file(values, matrix, name):
         values = read_cell_numbers(values, matrix.cells, check)
-    aligned = _aligned(values, matrix, name)
+    given = aligned(values, matrix, name)
     try:
-        numbers = aligned.to_numpy(dtype=float, na_value=np.nan)
+        numbers = given.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold numbers ({error}).") from None
     if np.isnan(numbers).all():
@@ -172,24 +175,33 @@ def _numbers(
 def _labels(values: Any, matrix: CountMatrix, name: str) -> pd.Series:
     if _is_file(values, matrix, name):
         values = read_cell_labels(values, matrix.cells)
-    aligned = _aligned(values, matrix, name).astype(object)
-    return aligned.map(str).where(aligned.notna())
+    given = aligned(values, matrix, name).astype(object)
+    known = np.flatnonzero(given.notna() & (given.map(str).str.strip() != ""))
+    found = one_spelling([str(label) for label in given.iloc[known]])
+    refuse_stray_spelling(found, lambda i: f"In {name}, cell {matrix.cells[known[i]]!r}")
+    return pd.Series(found, known).astype(object).reindex(range(len(given)))
 
 
 def _is_file(values: Any, matrix: CountMatrix, name: str) -> bool:
     if not isinstance(values, str) or values in matrix.annotations:
         return isinstance(values, os.PathLike)
     if not os.path.exists(os.path.expanduser(values)):
-        listed = f" Their annotations are {list(matrix.annotations)}."
         raise InputError(
             f"There is no file {values!r}, and the cells have no such annotation, to serve as "
-            f"{name}.{listed * (not matrix.annotations.empty)}"
+            f"{name}. Their annotations{listing(matrix)}."
         )
     return True
 
 
-def _aligned(values: Any, matrix: CountMatrix, name: str) -> pd.Series:
-    """A value for each cell: from an annotation, by the names in a Series, or by position."""
+def listing(matrix: CountMatrix) -> str:
+    """Returns the end of a sentence on the cells' annotations."""
+    if matrix.annotations.empty:
+        return " can be given as a table, with --cells"
+    return f" are {list(matrix.annotations)}"
+
+
+def aligned(values: Any, matrix: CountMatrix, name: str) -> pd.Series:
+    """Returns each cell's value: from an annotation, by the names in a Series, or by position."""
     if isinstance(values, str):
         return matrix.annotations[values]
     if isinstance(values, pd.Series):

@@ -11,6 +11,7 @@ import pandas as pd
 from txkin.errors import InputError
 from txkin.inference.bursts import units
 from txkin.inference.bursts.genes.blocks import SIDES
+from txkin.inference.bursts.genes.label import Label
 from txkin.models.bursts.model import Model
 from txkin.observations.account import InputSummary
 from txkin.observations.matrix import CountMatrix
@@ -108,16 +109,14 @@ def converted(
     return table.assign(rate_unit=f"per {per or 'second'}", lifetime_seconds=spans[0], **added)
 
 
-def from_periods(
-    table: pd.DataFrame, model: Model, seconds: float | None, per: str | None
-) -> pd.DataFrame:
-    """Returns a table of rates per labelling period in real time, if the period has `seconds`."""
-    if seconds is None:
-        return table.assign(rate_unit="per labelling period")
-    table, unit = table.copy(), units.SECONDS[per or "second"] / seconds
-    lifetime = seconds / table["decay"]
+def from_periods(table: pd.DataFrame, model: Model, label: Label, per: str | None) -> pd.DataFrame:
+    """Returns a table of rates per labelling period in real time, or in the label's own unit."""
+    table, unit = table.copy(), units.SECONDS[per or "second"] / label.length
+    lifetime = label.length / table["decay"]
     factors = {name: unit for name, quantity in model.quantities.items() if quantity.kind == "rate"}
     for name, factor in (factors | {"decay": unit, "half_life": 1 / unit}).items():
         own = table.columns.str.fullmatch(f"(({'|'.join(SIDES)})_)?{name}(_low|_high)?")
         table.loc[:, own] *= factor
+    if not label.real_time:
+        return table.assign(rate_unit=f"per {label.unit}")
     return table.assign(rate_unit=f"per {per or 'second'}", lifetime_seconds=lifetime)

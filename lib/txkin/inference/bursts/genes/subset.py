@@ -1,5 +1,6 @@
 """Some of a matrix's cells, and each gene's counts in them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,10 @@ from scipy import sparse
 from txkin.inference.bursts.gene_data import GeneData, Replicate
 from txkin.inference.bursts.levels import Levels
 from txkin.inference.bursts.population import MAX_SIZE_RATIO, Gene, Population, population
+from txkin.models.bursts import labelling
+
+#: For a labelling time in periods, a factor for each gene.
+ByTime = Callable[[float], np.ndarray]
 
 
 class Subset(NamedTuple):
@@ -21,6 +26,8 @@ class Subset(NamedTuple):
     replicates: tuple["Subset", ...] = ()
     #: The cells of each labelling time, if those differ.
     times: tuple["Subset", ...] = ()
+    #: For one of those, its time in periods.
+    time: float = 1.0
 
     def of(self, block: sparse.csr_array) -> sparse.csr_array:
         """Returns these cells' part of a block."""
@@ -32,9 +39,26 @@ class Subset(NamedTuple):
         cells, counts = own.indices.astype(np.int64), own.data.astype(float)
         rows = map(slice, own.indptr, own.indptr[1:])
         each = [None] * own.shape[0] if periods is None else periods.tolist()
-        return [
+        genes = [
             GeneData(self.population, Gene(cells[row], counts[row], period))
             for row, period in zip(rows, each, strict=True)
+        ]
+        if not self.times or periods is None:
+            return genes
+        # The rates are in the snapshot units of one period. Each other time has its own such units.
+        by_time, level = [], np.empty((len(genes), len(self.times)))
+        for i, one in enumerate(self.times):
+            own_periods = (periods * one.time).clip(labelling.SHORTEST, labelling.LONGEST)
+            level[:, i] = made_in(periods)(one.time)
+            speeds = np.tanh(own_periods / 2) / np.tanh(periods / 2)
+            parts = one.genes(block, own_periods), level[:, i].tolist(), speeds.tolist()
+            by_time.append(list(map(Replicate, *parts)))
+        codes = np.empty(len(self.columns), np.intp)
+        for i, places in enumerate(self._places(self.times)):
+            codes[places] = i
+        return [
+            _rescaled(gene, factors[codes])._replace(times=times)
+            for gene, factors, times in zip(genes, level, zip(*by_time, strict=True), strict=True)
         ]
 
     def by_replicate(self, block: sparse.csr_array, periods: np.ndarray | None) -> list[GeneData]:
@@ -44,35 +68,77 @@ class Subset(NamedTuple):
         """
         if not self.replicates:
             return self.genes(block, periods)
-        logs = self.levels(block).log_means
+        logs = self.levels(block, None if periods is None else made_in(periods)).log_means
         known = ~np.isnan(logs)
         centre = np.nansum(logs, axis=1) / np.maximum(known.sum(axis=1), 1)
         factors = np.exp(np.where(known, logs - centre[:, None], 0))
-        copies = self.population.kind + 1
-        model = "synchronised" if self.population.synchronised else "independent"
         out, parts = [], zip(*(one.genes(block, periods) for one in self.replicates), strict=True)
+        places = self._places(self.times)
         for whole, own, factor in zip(self.genes(block, periods), parts, factors, strict=True):
-            size = self.population.exposure / copies * factor[self.replicate]
-            size = size.clip(min=size.max() / (MAX_SIZE_RATIO - 1))
-            # A gene with no counts is not fitted, so its cells need not be described again.
-            cells = population(len(size), size, copies, model) if whole.top else whole.cells
-            out.append(GeneData(cells, whole.gene, tuple(map(Replicate, own, factor.tolist()))))
+            by_cell = factor[self.replicate]
+            times = tuple(
+                one._replace(data=_rescaled(one.data, by_cell[cells]))
+                for one, cells in zip(whole.times, places, strict=False)
+            )
+            replicates = tuple(map(Replicate, own, factor.tolist()))
+            out.append(_rescaled(whole, by_cell)._replace(replicates=replicates, times=times))
         return out
 
-    def levels(self, block: sparse.csr_array) -> Levels:
-        """Returns the sums that give each gene's mean in each replicate, or in all the cells."""
+    def levels(self, block: sparse.csr_array, by_time: ByTime | None = None) -> Levels:
+        """Returns the sums that give each gene's mean in each replicate, or in all the cells.
+
+        If cells differ in their labelling time, `by_time` says how that scales their counts.
+        """
         sums = []
         for part in self.replicates or [self]:
-            own, exposure = part.of(block).astype(float), part.population.exposure
-            blank, counts = own.copy(), own
-            blank.data, counts.data = np.isnan(own.data) * 1.0, np.nan_to_num(own.data)
-            total, exposed = counts.sum(axis=1), exposure.sum() - blank @ exposure
-            cells = len(exposure) - blank.sum(axis=1)
+            if by_time and part.times:
+                each = (one._sums(block, by_time(one.time)) for one in part.times)
+                raw = np.sum(list(each), axis=0)
+            else:
+                raw = part._sums(block, 1.0)
+            cells, expressing, total, exposed, squares, products, spread = raw
             mean = np.divide(total, exposed, out=np.zeros(len(total)), where=cells > 0)
-            squares = counts.power(2).sum(axis=1) - 2 * mean * (counts @ exposure)
-            squares += mean**2 * (exposure @ exposure - blank @ exposure**2)
-            sums.append([cells, (counts > 0).sum(axis=1), total, exposed, squares.clip(min=0)])
+            squares = squares - 2 * mean * products + mean**2 * spread
+            sums.append([cells, expressing, total, exposed, squares.clip(min=0)])
         return Levels(*np.stack(sums, axis=-1))
+
+    def _sums(self, block: sparse.csr_array, scale: np.ndarray | float) -> np.ndarray:
+        """Over the known cells: 1, whether it expresses, count, exposure, and their products."""
+        own, exposure = self.of(block).astype(float), self.population.exposure
+        blank, counts = own.copy(), own
+        blank.data, counts.data = np.isnan(own.data) * 1.0, np.nan_to_num(own.data)
+        return np.array(
+            [
+                len(exposure) - blank.sum(axis=1),
+                (counts > 0).sum(axis=1),
+                counts.sum(axis=1),
+                scale * (exposure.sum() - blank @ exposure),
+                counts.power(2).sum(axis=1),
+                scale * (counts @ exposure),
+                scale**2 * (exposure @ exposure - blank @ exposure**2),
+            ]
+        )
+
+    def _places(self, parts: tuple["Subset", ...]) -> list[np.ndarray]:
+        return [np.searchsorted(self.columns, part.columns) for part in parts]
+
+
+def made_in(periods: np.ndarray) -> ByTime:
+    """Returns the new molecules after some time, over those after one of each gene's `periods`."""
+    known = np.nan_to_num(periods, nan=1.0)
+    return lambda time: np.expm1(-known * time) / np.expm1(-known)
+
+
+def _rescaled(data: GeneData, factors: np.ndarray) -> GeneData:
+    """The same counts, in cells whose sizes are multiplied by these factors."""
+    # A gene with no counts is not fitted. But new molecules may have none at just one time.
+    if not data.top and not data.gene.period:
+        return data
+    copies = data.cells.kind + 1
+    model = "synchronised" if data.cells.synchronised else "independent"
+    size = data.cells.exposure / copies * factors
+    size = size.clip(min=size.max() / (MAX_SIZE_RATIO - 1))
+    return data._replace(cells=population(len(size), size, copies, model))
 
 
 def subset(
@@ -81,11 +147,22 @@ def subset(
     copies: np.ndarray,
     copy_model: str,
     replicate: np.ndarray | None = None,
+    times: np.ndarray | None = None,
 ) -> Subset:
-    """Returns some cells, given the size, copy number and replicate of every cell of the matrix."""
+    """Returns some cells, given what is known of every cell of the matrix."""
     cells = population(len(columns), size[columns], copies[columns], copy_model)
+    whole = Subset(columns, cells, np.empty(0, np.intp))
+    if times is not None:
+        by_time = (
+            subset(columns[times[columns] == time], size, copies, copy_model)._replace(time=time)
+            for time in np.unique(times[columns]).tolist()
+        )
+        whole = whole._replace(times=tuple(by_time))
     if replicate is None or not len(columns):
-        return Subset(columns, cells, np.empty(0, np.intp))
+        return whole
     labels, codes = np.unique(replicate[columns], return_inverse=True)
-    parts = (subset(columns[codes == i], size, copies, copy_model) for i in range(len(labels)))
-    return Subset(columns, cells, codes, tuple(parts))
+    parts = (
+        subset(columns[codes == i], size, copies, copy_model, times=times)
+        for i in range(len(labels))
+    )
+    return whole._replace(replicate=codes, replicates=tuple(parts))

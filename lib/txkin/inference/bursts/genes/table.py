@@ -17,12 +17,13 @@ from txkin.inference.bursts.fitting import resolve_model
 from txkin.inference.bursts.genes import blocks, real_time
 from txkin.inference.bursts.genes.columns import check_names
 from txkin.inference.bursts.genes.experiment import describe
-from txkin.inference.bursts.genes.label import check_label, periods
-from txkin.inference.bursts.genes.matrix import as_matrix
-from txkin.inference.bursts.genes.old import matched, read_old
+from txkin.inference.bursts.genes.inputs import gather
+from txkin.inference.bursts.genes.label import check_sources, periods, read_label
+from txkin.inference.bursts.genes.labelled_cells import UNLABELLED
 from txkin.inference.bursts.genes.subset import Subset, subset
 from txkin.inference.bursts.genes.workers import Pool, open_pool
 from txkin.observations.checks import check_capture
+from txkin.observations.joined import FILE
 from txkin.observations.matrix import runs
 from txkin.progress import stages
 from txkin.words import genes as words
@@ -40,6 +41,7 @@ def fit_genes(
     model: Any = "two-state",
     rivals: bool = True,
     layer: str | None = None,
+    cells: Any = None,
     size: Any = "auto",
     copies: Any = None,
     copy_model: str = "independent",
@@ -49,6 +51,7 @@ def fit_genes(
     paired: bool = False,
     labelled: Any = None,
     old: Any = None,
+    total: Any = None,
     half_life: Any = None,
     per: str | None = None,
     capture: float | None = None,
@@ -59,16 +62,18 @@ def fit_genes(
     """Fit every gene by maximum likelihood, with 95% profile intervals.
 
     A value for each cell may be given in the cells' order, as a Series indexed by their names, or
-    as the name of a file or of a column of an AnnData's ``obs``. A Series with any other index than
-    those names or the default one is refused.
+    as the name of a file or of a column of ``cells`` or an AnnData's ``obs``. A Series with any
+    other index than those names or the default one is refused.
 
     Args:
         data: Raw counts, NaN where missing: a DataFrame or a dense or sparse array with genes in
-            rows, an AnnData, or the result of `read_matrix`.
+            rows, an AnnData, or the result of `read_matrix`. A list of those, or a dict of them by
+            name, is compared as groups.
         model: The model to fit to every gene, as for `fit`.
         rivals: With the two-state model, name any rival that fits a gene significantly better,
             and give intervals for the burst frequency and the share of time on.
         layer: The layer of an AnnData to use, or "raw", instead of ``X``.
+        cells: A DataFrame or a file with a row for each cell, whose columns others can name.
         size: "auto" takes size factors from the cells' totals if their depth is uneven. Otherwise
             "none" or None, or a size for each cell.
         copies: Gene copies, from 1 to 8, for all cells or for each. The rates are then those of one
@@ -81,11 +86,12 @@ def fit_genes(
             scatter between them. A cell with no label is left out. "auto" takes a column of ``obs``
             that plainly labels replicates, if there is one; "none" or None pools the cells.
         paired: Whether a replicate's label means the same donor or batch in both groups.
-        labelled: If the counts are of new molecules only, the labelling time, such as "2h". With 1,
-            that period is the unit of time, and half-lives are plain numbers of periods. The decay
-            must come from either ``old`` or ``half_life``.
+        labelled: If the counts are of new molecules only, the labelling time, such as "2h", or a
+            time for each cell. With 1, that period is the unit of time, and half-lives are plain
+            numbers of periods. The decay must come from ``old``, ``total`` or ``half_life``.
         old: The old molecules of the same cells: a matrix like ``data``, its file, or the name of
-            an AnnData's layer. Genes and cells are matched by name.
+            an AnnData's layer. Genes and cells are matched by name. Several matrices need one each.
+        total: In place of ``old``, the new and old molecules together.
         half_life: To give rates in real time: a duration such as "2h"; a dict or Series of them by
             gene or by group; a DataFrame by gene with a column for each group; or a file of them.
             Numbers are seconds, except in a file, which must name its unit.
@@ -106,21 +112,21 @@ def fit_genes(
         if progress:
             print(message, file=sys.stderr)
 
-    if compare is not None and groups is None:
-        raise InputError("To compare two groups, give each cell's group too (--by).")
     for name, switch in {"rivals": rivals, "paired": paired}.items():
         if not isinstance(switch, bool | np.bool_):
             raise InputError(f"{name} must be True or False, not {switch!r}.")
     chosen, capture = resolve_model(model), check_capture(capture)
     check_names(chosen, model)
-    label = check_label(labelled, old, half_life, per, chosen)
-    per = units.check_per(per, None if half_life is None and label is None else 1.0)
-    matrix = as_matrix(data, layer)
-    from_old, old_account = (None, None) if old is None else matched(read_old(old, data), matrix)
-    if old_account:
-        say(str(old_account))
-    old_counts = from_old.counts if from_old else None
-    cells = describe(matrix, size, copies, groups, compare, replicate, paired, say, old_counts)
+    check_sources(labelled, old is not None or total is not None, half_life, chosen)
+    checked = units.check_per(per, None if half_life is None and labelled is None else 1.0)
+    given = gather(data, layer, old, total, cells, labelled is not None, say)
+    matrix, from_old, old_account, joined = given
+    groups = FILE if joined and groups is None else groups
+    if compare is not None and groups is None:
+        raise InputError("To compare two groups, give each cell's group too (--by).")
+    label = None if labelled is None else read_label(labelled, matrix, per and checked)
+    per = checked
+    cells = describe(matrix, size, copies, groups, compare, replicate, paired, say, label, from_old)
     names = list(cells.members)
     in_periods = label is not None and label.seconds is None
     half_life, half_life_account = real_time.from_file(half_life, matrix, names, in_periods)
@@ -132,7 +138,7 @@ def fit_genes(
     @functools.lru_cache(maxsize=1)
     def job(fold: int) -> blocks.Job:
         def part(columns: np.ndarray, sizes: np.ndarray) -> Subset:
-            return subset(columns, sizes, cells.copies, copy_model, cells.samples)
+            return subset(columns, sizes, cells.copies, copy_model, cells.samples, cells.times)
 
         fitted = part(cells.known, cells.scaling.sizes(fold))
         compared = (part(own, cells.compared_sizes(fold)) for own in cells.members.values())
@@ -141,9 +147,10 @@ def fit_genes(
     longer = (
         np.zeros(len(matrix.genes)) if lifetime is None else np.log(lifetime[:, 1] / lifetime[:, 0])
     )
-    given = label.decay(lifetime) if label and lifetime is not None else None
-    whole = blocks.Task(matrix.counts, np.nan_to_num(longer), from_old or given)
-    slow = names or cells.samples is not None or chosen.name != "two-state"
+    rates = label.decay(lifetime) if label and lifetime is not None else None
+    whole = blocks.Task(matrix.counts, np.nan_to_num(longer), from_old or rates)
+    in_parts = cells.samples is not None or cells.times is not None
+    slow = names or in_parts or chosen.name != "two-state"
     most_genes = _SLOW_GENES_PER_TASK if slow else _GENES_PER_TASK
     with open_pool(jobs, scheduler, say) as pool:
         table = _flagged(_run(pool, job, cells.scaling.folds, whole, most_genes, progress))
@@ -158,7 +165,7 @@ def fit_genes(
         table.insert(place, "comparison", f"{names[1]} over {names[0]}")
     table = real_time.converted(_adjusted(table), chosen, None if label else lifetime, per, capture)
     if label:
-        table = real_time.from_periods(table, chosen, label.seconds, per)
+        table = real_time.from_periods(table, chosen, label, per)
     setting = words.Setting(
         model=chosen,
         groups=names,
@@ -171,6 +178,8 @@ def fit_genes(
         copies_given=copies is not None,
         capture=capture,
         decay_from="" if label is None else "old" if from_old else "half-lives",
+        times=label.reading if label else "",
+        unlabelled=cells.summary.left_out.get(UNLABELLED, ()),
     )
     table.attrs.update(
         size_factors=cells.scaling.used,
