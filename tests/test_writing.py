@@ -186,25 +186,38 @@ def test_a_file_that_is_held_open_leaves_the_folder_as_it_was(tmp_path, monkeypa
     assert contents(tmp_path) == dict.fromkeys("ace", "old")
 
 
-@pytest.mark.parametrize("held", ["rates.csv", "rates.csv.input.json"])
-def test_a_table_of_genes_and_its_account_are_of_one_run(tmp_path, monkeypatch, capsys, held):
+@pytest.mark.parametrize("held", ["rates.csv", "rates.csv.input.json", "identified.pdf"])
+def test_a_table_of_genes_its_account_and_its_figures_are_of_one_run(
+    tmp_path, monkeypatch, capsys, held
+):
     counts = np.random.default_rng(0).negative_binomial(2, 0.3, (3, 60))
     matrix = pd.DataFrame(counts, ["Myc", "Fos", "Jun"]).add_prefix("cell")
     matrix.to_csv(tmp_path / "m.csv", index_label="gene")
     (out := tmp_path / "out").mkdir()
-    before = dict.fromkeys(["rates.csv", "rates.csv.input.json"], "old")
+    before = dict.fromkeys(["rates.csv", "rates.csv.input.json", "identified.pdf"], "old")
     for name, text in before.items():
         (out / name).write_text(text)
     hold_open(monkeypatch, held)
     command = ["genes", str(tmp_path / "m.csv"), "--no-rivals", "--out", str(out / "rates.csv")]
-    assert main(command) == 2
+    assert main([*command, "--figures", str(out)]) == 2
     assert f"Cannot write {out / held}:" in capsys.readouterr().err
     assert contents(out) == before
 
 
-@pytest.mark.parametrize("full", [0, 1])
-def test_a_failure_among_several_files_names_the_right_one(tmp_path, full):
-    paths = [tmp_path / "a", tmp_path / "b"]
-    with pytest.raises(InputError) as caught, writing.whole_files(paths) as drafts:
-        raise OSError(errno.ENOSPC, "No space", os.fspath(drafts[full]))
-    assert str(caught.value) == f"Cannot write {paths[full]}: No space."
+def test_a_failure_among_several_files_names_the_right_one_and_writes_none(tmp_path):
+    with pytest.raises(InputError) as caught, writing.together():
+        with writing.whole_file(tmp_path / "a") as draft:
+            draft.write_text("new")
+        with writing.whole_file(tmp_path / "b"):
+            raise OSError(errno.ENOSPC, "No space")
+    assert str(caught.value) == f"Cannot write {tmp_path / 'b'}: No space."
+    assert contents(tmp_path) == {}
+
+
+def test_a_file_may_lie_in_a_new_folder_that_is_written_with_it(tmp_path):
+    with writing.together():
+        with writing.whole_file(tmp_path / "new" / "a") as draft:
+            draft.write_text("a")
+        with writing.whole_folder(tmp_path / "new") as draft:
+            (draft / "b").write_text("b")
+    assert contents(tmp_path / "new") == {"a": "a", "b": "b"}

@@ -13,8 +13,6 @@ from pathlib import Path
 
 #: Hold this through steps that must all happen or none, and `abandon` waits for them.
 uninterrupted = threading.RLock()
-#: How the name of a scratch folder begins.
-SCRATCH = ".txkin-"
 
 _pending: list[Callable[[], object]] = []
 
@@ -38,7 +36,7 @@ def scratch_folder(parent: Path, *, private: bool = False) -> Iterator[Path]:
     `tempfile` makes only private folders, and on Windows a file that is moved out of one stays
     unreadable to everyone else.
     """
-    folder = parent / f"{SCRATCH}{os.urandom(6).hex()}"
+    folder = parent / f".txkin-{os.urandom(6).hex()}"
     with afterwards(lambda: _remove(folder)):
         with uninterrupted:
             folder.mkdir(mode=0o700 if private else 0o777)

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +35,16 @@ class _Move(NamedTuple):
     name: StrPath
 
 
+class _Batch(NamedTuple):
+    """The scratch folders of files that belong together, and the drafts that are finished."""
+
+    drafts: contextlib.ExitStack
+    moves: list[_Move]
+
+
+_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
+
+
 def check_output(path: StrPath, inputs: Iterable[StrPath] = (), *, folder: bool = False) -> Path:
     """Returns the path, or refuses one that cannot or must not be written. Call it early."""
     target = Path(os.path.realpath(os.path.expanduser(path)))
@@ -53,24 +64,26 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = (), *, folder: bool 
 
 
 @contextlib.contextmanager
-def whole_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
-    """Yield a scratch file, which becomes ``path`` only if the block succeeds."""
-    with whole_files([path], inputs) as (draft,):
-        yield draft
+def together() -> Iterator[_Batch]:
+    """Hold back each `whole_file` and `whole_folder` of the block. Then all appear, or none."""
+    if outer := _batch.get():
+        yield outer
+        return
+    with contextlib.ExitStack() as drafts:
+        batch = _Batch(drafts, [])
+        drafts.callback(_batch.reset, _batch.set(batch))
+        yield batch
+        _move_all(batch.moves)
 
 
 @contextlib.contextmanager
-def whole_files(paths: Sequence[StrPath], inputs: Iterable[StrPath] = ()) -> Iterator[list[Path]]:
-    """Yield a scratch file for each path. If the block succeeds, all take their places or none."""
-    inputs = list(inputs)
-    places = [check_output(path, inputs) for path in paths]
-    with contextlib.ExitStack() as stack:
-        drafts = [
-            stack.enter_context(_draft(path, place.parent))
-            for path, place in zip(paths, places, strict=True)
-        ]
-        yield drafts
-        _move_all(list(map(_Move, drafts, places, paths)))
+def whole_file(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path]:
+    """Yield a scratch file, which becomes ``path`` only if the block succeeds."""
+    target = check_output(path, inputs)
+    with together() as batch:
+        draft = batch.drafts.enter_context(_draft(path, target.parent))
+        yield draft
+        batch.moves.append(_Move(draft, target, path))
 
 
 @contextlib.contextmanager
@@ -79,20 +92,21 @@ def whole_folder(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path
 
     Files already in ``path`` stay, except those of the same name as a new one.
     """
-    inputs = list(inputs)
+    inputs, alone = list(inputs), not _batch.get()
     target = check_output(path, folder=True)
-    with _draft(path, target) as draft:
+    with together() as batch:
+        draft = batch.drafts.enter_context(_draft(path, target))
         draft.mkdir()
         yield draft
-        with cleanup.uninterrupted:
-            if not target.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                draft.rename(target)
-                return
-        names = [file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()]
-        _move_all(
-            [_Move(draft / n, check_output(target / n, inputs), Path(path, n)) for n in names]
-        )
+        # A new folder can appear in one step, unless another file may be on its way into it.
+        if alone and not target.exists():
+            batch.moves.append(_Move(draft, target, path))
+            return
+        for name in (
+            file.relative_to(draft) for file in sorted(draft.rglob("*")) if file.is_file()
+        ):
+            place = check_output(target / name, inputs)
+            batch.moves.append(_Move(draft / name, place, Path(path, name)))
 
 
 def write_bytes(content: bytes | memoryview, path: StrPath) -> None:
@@ -219,6 +233,4 @@ def _draft(path: StrPath, near: Path) -> Iterator[Path]:
         failed = Path(error.filename) if isinstance(error.filename, str) else None
         if draft and failed and failed.is_relative_to(draft):
             path = Path(path, failed.relative_to(draft))
-        elif failed and failed.parent.name.startswith(cleanup.SCRATCH):
-            raise  # It is another draft's, which will name it.
         raise InputError(f"Cannot write {path}: {_cause(error)}.") from error

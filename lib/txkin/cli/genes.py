@@ -154,22 +154,23 @@ def run(args: argparse.Namespace) -> None:
             scheduler=args.scheduler,
             progress=True,
         )
-    if into_h5ad:
-        with writing.whole_file(args.out, inputs) as draft:
-            genes_h5ad.write_copy(inputs[0], draft, place, table.set_axis(matrix.places))
-        print(
-            f"Wrote {len(table):,} genes to {args.out}: the columns {genes_h5ad.PREFIX}* of "
-            f"{place}, and uns['{genes_h5ad.KEY}']."
-        )
-    else:
-        with writing.whole_files([account, args.out], inputs) as (notes, draft):
-            writing.write_csv(table, draft)
-            writing.write_text(writing.to_json(table.attrs) + "\n", notes)
-        print(f"Wrote {len(table):,} genes to {args.out}, and what was read to {account}.")
+    with writing.together():
+        if into_h5ad:
+            with writing.whole_file(args.out, inputs) as draft:
+                genes_h5ad.write_copy(inputs[0], draft, place, table.set_axis(matrix.places))
+            rest = f": the columns {genes_h5ad.PREFIX}* of {place}, and uns['{genes_h5ad.KEY}']"
+        else:
+            with writing.whole_file(args.out, inputs) as draft:
+                writing.write_csv(table, draft)
+            with writing.whole_file(account, inputs) as draft:
+                writing.write_text(writing.to_json(table.attrs) + "\n", draft)
+            rest = f", and what was read to {account}"
+        if args.figures is not None:
+            names = genes_figures.write_figures(table, args.figures, inputs)
+    print(f"Wrote {len(table):,} genes to {args.out}{rest}.")
     for status, genes in table["status"].value_counts().items():
         print(f"{genes:>9,}  {status}")
     for sentence in table.attrs["findings"].values():
         print("\n" + textwrap.fill(sentence, 96, break_on_hyphens=False))
     if args.figures is not None:
-        names = genes_figures.write_figures(table, args.figures, inputs)
         print(f"\nDrew {', '.join(names)} in {args.figures}, as PNG and PDF.")

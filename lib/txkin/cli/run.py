@@ -79,12 +79,13 @@ def run(args: argparse.Namespace) -> int:
         text = nbformat.writes(notebooks.portable(notebook, chosen))
     else:
         text = report.to_page(chapter, notebook, fold_code=not args.full)
-    with writing.whole_file(args.out, inputs) as draft:
-        writing.write_text(text, draft)
-    if args.figures:
-        with writing.whole_folder(args.figures, inputs) as draft:
-            for number, picture in enumerate(report.pictures(notebook), start=1):
-                writing.write_bytes(picture, draft / f"figure-{number}.png")
+    with writing.together():
+        with writing.whole_file(args.out, inputs) as draft:
+            writing.write_text(text, draft)
+        if args.figures:
+            with writing.whole_folder(args.figures, inputs) as draft:
+                for number, picture in enumerate(report.pictures(notebook), start=1):
+                    writing.write_bytes(picture, draft / f"figure-{number}.png")
     print(f"Wrote {args.out}", file=sys.stderr)
     return 0
 
