@@ -47,6 +47,16 @@ def test_a_class_of_size_is_a_measurement():
     assert find_split(np.where(large, "large", "small"), counts, GROUP) is None
 
 
+@pytest.mark.parametrize(
+    ("shares", "folds"), [((0.5, 0.5), (2, 9)), ((0.2, 0.8), (1, 4))], ids=["ranks", "shares"]
+)
+def test_a_flag_on_active_cells_is_a_measurement(shares, folds):
+    rng = np.random.default_rng(0)
+    active = rng.random(1200) < np.take(shares, GROUP)
+    counts = bursty(rng, np.where(active, 5 * np.take(folds, GROUP), 5))
+    assert find_split(np.where(active, "yes", "no"), counts, GROUP) is None
+
+
 def test_the_p_value_of_a_meaningless_column_is_uniform():
     rng = np.random.default_rng(0)
     found = [find_split(DAY, bursty(rng, 1 + 9 * GROUP), GROUP, level=0.2) for _ in range(100)]

@@ -25,6 +25,8 @@ def test_equal_numbers_are_one_label():
         ("control", "contorl"),
         ("control", "contol"),
         ("control", "controls"),
+        ("wt", "wt."),
+        ("wt", "wt;"),
     ],
 )
 def test_a_rare_spelling_is_refused_with_its_line(usual, stray):

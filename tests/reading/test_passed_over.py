@@ -46,6 +46,7 @@ def test_numbered_samples_that_differ_are_replicates(read, heading, labels):
     table = days(heading, labels)
     expected = read(table, by="drug", replicate=heading)
     pd.testing.assert_frame_equal(read(table, by="drug"), expected)
+    assert "replicate" in read(table.sample(frac=1, random_state=0), by="drug")
     assert "replicate" not in read(table, by="drug", replicate="none")
     assert "replicate" not in read(table.drop(columns="drug"))
 
@@ -71,6 +72,12 @@ def test_a_course_of_two_conditions_is_refused_until_one_is_picked(read, labels,
     assert len(read(table, time="min", where=f"given={labels[1]}")) == 720
 
 
+def test_two_conditions_may_share_their_time_zero_and_come_in_any_order(read):
+    table = course(given=np.array(["DMSO", "Dex"])[ARM * (TIME > 0)])
+    with pytest.raises(InputError, match="--where 'given=Dex'"):
+        read(table.sample(frac=1, random_state=0), time="min")
+
+
 def test_files_of_two_conditions_are_not_taken_for_replicates(tmp_path):
     def read(names, **options):
         for name, (_, own) in zip(names, course().groupby(ARM), strict=True):
@@ -80,7 +87,7 @@ def test_files_of_two_conditions_are_not_taken_for_replicates(tmp_path):
     with pytest.raises(InputError, match="--where 'file=dex'"):
         read(["dmso.csv", "dex.csv"])
     assert read(["dmso.csv", "dex.csv"], replicate="file")["replicate"].nunique() == 2
-    assert read(["rep1.csv", "rep2.csv"])["replicate"].nunique() == 2
+    assert read(["wt_rep1.csv", "wt_rep4.csv"])["replicate"].nunique() == 2
 
 
 def test_fields_of_view_within_replicates_are_passed_over(read):

@@ -132,6 +132,7 @@ def _is_measurement(values: NDArray[Any], rows: pd.DataFrame, samples: pd.DataFr
     sizes = rows.groupby(["group", "label"])["cells"].sum()
     if sizes.groupby("group").size().max() > _MOST_MIXED:
         return True
+    sizes = sizes.loc[samples["group"].unique()]
     shares = (sizes / sizes.groupby("group").transform("sum")).groupby("label")
     shifts = (shares.max() - shares.min()).max() > _MOST_SHIFT
     return bool(shifts) or _ranks_alike(samples) or _acts_alike(samples)

@@ -26,6 +26,7 @@ _REPLICATE_LABEL = re.compile(r"(bio ?)?(rep|replica|replicate)[ -]?\d+")
 _GENE = re.compile(r"(target )?(gene|probe|transcript)s?( ?(id|name|symbol))?|symbol|target")
 _CONDITION = re.compile(r"\b(time|timepoint|hours?|minutes?|days?|dose|conc|concentration)\b")
 _SPACING = re.compile(r"(?<=[^\W\d])[ -](?=\w)|(?<=\d)[ -](?=[^\W\d])|(?<![\d.,])0+(?=\d)")
+_MARKS = re.compile(r"[.,](?!\d)|[*`\"?!;:]")
 _COUNTER = re.compile(r"(\d+|(?<![^\W\d])[a-z](?![^\W\d]))")
 _DATE = re.compile(r"(?<![\d.])(\d{6}|\d{8}|\d+[-/. ]\d+[-/. ]\d+)(?!\d)")
 # Among more labels than this, as among genes, some are a letter apart by right.
@@ -89,7 +90,12 @@ def refuse_stray_spelling(
 
 
 def _is_slip(word: str, other: str) -> bool:
-    """Whether a long word has two letters swapped, or one more or less. B for A is no slip."""
+    """Whether only marks differ, or a long word has two letters swapped, or one more or less.
+
+    B for A is no slip.
+    """
+    if _MARKS.sub("", word) == _MARKS.sub("", other):
+        return True
     short, long = sorted((word, other), key=len)
     if len(short) < 5 or re.sub(r"[^\d+-]", "", word) != re.sub(r"[^\d+-]", "", other):
         return False
@@ -122,7 +128,9 @@ def number_samples(heading: str, names: Sequence[str]) -> bool:
     )
     if is_amount or len({tuple(own[::2]) for own in parts}) > 1:
         return False
-    for counters in zip(*(own[1::2] for own in parts), strict=True):
+    for i, counters in enumerate(zip(*(own[1::2] for own in parts), strict=True)):
+        if any(map(names_replicates, parts[0][2 * i].split()[-1:])):
+            continue  # rep 1 and rep 4 need not be in a row.
         values = sorted({int(text[-9:]) if text.isdecimal() else ord(text) for text in counters})
         if values == [0, 1] or (values[1:] and np.median(np.diff(values)) > 1):
             return False
