@@ -135,7 +135,7 @@ def _is_measurement(values: NDArray[Any], rows: pd.DataFrame, samples: pd.DataFr
     sizes = sizes.loc[samples["group"].unique()]
     shares = (sizes / sizes.groupby("group").transform("sum")).groupby("label")
     shifts = (shares.max() - shares.min()).max() > _MOST_SHIFT
-    return bool(shifts) or _ranks_alike(samples) or _acts_alike(samples)
+    return bool(shifts) or _ranks_alike(samples, rows["group"].nunique()) or _acts_alike(samples)
 
 
 def _in_blocks(rows: pd.DataFrame) -> bool:
@@ -154,11 +154,11 @@ def _follows(numbers: NDArray[Any], samples: pd.DataFrame) -> bool:
     return bool(2 * explained > (weight * shift**2).sum() - len(samples))
 
 
-def _ranks_alike(samples: pd.DataFrame) -> bool:
+def _ranks_alike(samples: pd.DataFrame, groups: int) -> bool:
     """Whether each of several groups clearly has the same label highest, and the same lowest."""
     clear = samples[samples["weight"] * samples["shift"] ** 2 > 1].groupby("group")["shift"]
     ends = [samples["label"][rows].tolist() for rows in (clear.idxmin(), clear.idxmax())]
-    return 1 < samples["group"].nunique() == len(clear) and all(len(set(e)) == 1 for e in ends)
+    return 1 < groups == len(clear) and all(len(set(e)) == 1 for e in ends)
 
 
 def _acts_alike(samples: pd.DataFrame) -> bool:
