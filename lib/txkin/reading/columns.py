@@ -151,9 +151,7 @@ def _sample(table: Table, column: int, group: int | None = None) -> NDArray[np.f
 def _numbers_rows(table: Table, column: int, values: NDArray[np.float64]) -> bool:
     name = fold(table.names[column])
     if _FREQUENCY.fullmatch(name) and (name == "cells" or _IDENTIFIER.fullmatch(name)):
-        # The numbers may start again on each slide, or skip cells that were left out.
-        least = 0.5 if len(values) >= _BEYOND_CHANCE else 1
-        return len(values) > 2 and bool(np.mean(np.diff(values) == 1) >= least)
+        return len(values) > 2 and bool(np.all(np.diff(values) == 1))
     if not (table.has_header and _IDENTIFIER.fullmatch(name)):
         return False
     return name.startswith("cell") or len(set(values)) == len(values)
