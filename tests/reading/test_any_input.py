@@ -118,7 +118,8 @@ OBJECTS = st.sampled_from(
     st.sampled_from(["log", "linear"]),
 )
 def test_time_courses_in_frames(rows, form, noise):
-    frame = pd.DataFrame(rows[1:]).reindex(columns=range(len(rows[0])))
+    padded = [(list(row) + [None] * len(rows[0]))[: len(rows[0])] for row in rows[1:]]
+    frame = pd.DataFrame(padded, columns=range(len(rows[0])))
     frame.columns = pd.Index(rows[0], dtype=object, tupleize_cols=False)
     if form == "indexed" and frame.shape[1]:
         frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
