@@ -157,7 +157,7 @@ def _move_all(moves: Sequence[_Move]) -> None:
                 if isinstance(error, PermissionError):
                     message += " If a program such as Excel has it open, close it and run again."
                 if len(moves) > 1:
-                    message += " It and the files that belong with it are as they were."
+                    message += " No file was changed."
                 raise InputError(message) from error
         undo.pop_all()
 
