@@ -23,7 +23,6 @@ from timing import report
 import txkin
 from txkin.cli import counts_io
 from txkin.cli.main import main
-from txkin.inference.bursts import thinning
 from txkin.models.bursts.model import Query
 
 #: The most that a reported log-likelihood may be off.
@@ -77,9 +76,11 @@ def exact(fit, cells, name, values):
     copies = np.asarray(cells.get("copies", np.ones(len(cells), int)))
     size = np.asarray(cells.get("volume", 1.0)) / (fit.reference_size or 1)
     level = size ** values.pop("size_power", 1.0) * np.ones(len(cells))
-    level *= np.where(copies >= (sample.replicated or 0), values.pop("rate_per_copy", 1.0), 1)
+    level *= np.where(
+        copies >= (sample.effects.replicated or 0), values.pop("rate_per_copy", 1.0), 1
+    )
     speed = np.ones(len(cells))
-    for label, part in zip(sample.replicates, sample.data.replicates, strict=True):
+    for label, part in zip(sample.replicates, fit._analysis.data.replicates, strict=False):
         own = (cells["slide"] == label).to_numpy()
         level[own], speed[own] = level[own] * part.factor, part.speed
     model = txkin.model("two-state" if name == "rate per copy" else name)
@@ -92,9 +93,9 @@ def exact_thinned(fit, name):
     values = {k: v[0] for k, v in one.likelihood.chart.values(one.survey.best.x[None]).items()}
     power, per_copy = values.pop("size_power", 1.0), values.pop("rate_per_copy", 1.0)
     model, total = txkin.model("two-state" if name == "rate per copy" else name), 0.0
-    for block in thinning.thinned_blocks(sample.data, one.highest):
+    for block in one.likelihood.datasets[one.survey.dataset].blocks:
         level = block.size**power * block.factor
-        level *= per_copy if block.copies >= (sample.replicated or 0) else 1
+        level *= per_copy if block.copies >= (sample.effects.replicated or 0) else 1
         own = model.scaled(values, level, block.speed)
         total += block.weight @ logpmf(model, block.m, block.copies, own)
     return total - one.survey.best.ll

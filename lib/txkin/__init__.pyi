@@ -11,7 +11,6 @@ from .inference.bursts.genes.table import fit_genes as fit_genes
 from .inference.bursts.groups import Groups as Groups
 from .inference.bursts.groups import fit_groups as fit_groups
 from .inference.bursts.impure import fit_impure as fit_impure
-from .inference.bursts.largest import largest_count_p as largest_count_p
 from .inference.bursts.panel import Panel as Panel
 from .inference.bursts.panel import fit_panel as fit_panel
 from .inference.bursts.panel import fit_rows as fit_rows
@@ -22,6 +21,7 @@ from .inference.bursts.replication import find_replication_age as find_replicati
 from .inference.bursts.response.fitting import fit_response as fit_response
 from .inference.bursts.response.result import Response as Response
 from .inference.bursts.result import Fit as Fit
+from .inference.bursts.result import largest_count_p as largest_count_p
 from .inference.bursts.units import lifetime_seconds as lifetime_seconds
 from .inference.engine.goodness import pearson as pearson
 from .inference.rhythms.fourier.fitting import FourierFit as FourierFit

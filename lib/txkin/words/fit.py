@@ -5,10 +5,11 @@ import math
 import pandas as pd
 
 from txkin.models.bursts.quantities import BURSTS, Quantity
+from txkin.rules import LEVEL, bonferroni
 from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.layout import Brief, Parts
-from txkin.words.numbers import LEVEL, estimate, interval, listed, number, p_value, round_number
+from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
 NO_COPIES = "With no copy number given, the frequency is that of all a cell's copies together."
 _WHY_LOOK = "two cells counted as one can move the estimates, and decide which model wins."
@@ -262,8 +263,8 @@ def _rivals(found: Findings) -> str:
         return "No rival fits significantly better than the two-state model, nor is one ruled out."
     heights, tests = found.models["log_likelihood"], found.models["p_value"]
     gain = heights[found.better] - heights["two-state"]
-    # Bonferroni's adjustment, over the rows that follow the two-state model and its two limits.
-    adjusted = tests[found.better] * tests.iloc[3:].count()
+    # The rivals are the rows that follow the two-state model and its two limits.
+    adjusted = float(bonferroni(tests[found.better], tests.iloc[3:].count()))
     described = found.better_words
     if len(found.better_values) == 1:
         [(added, value)] = found.better_values.items()

@@ -8,9 +8,10 @@ import pandas as pd
 
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS
+from txkin.rules import LEVEL
 from txkin.words.fit import NO_COPIES, detection
 from txkin.words.methods import scatter
-from txkin.words.numbers import LEVEL, counted, listed, number
+from txkin.words.numbers import counted, listed, number
 
 #: Added to the status of a gene that is blank in more than half the cells.
 MOSTLY_BLANK = "mostly blank"

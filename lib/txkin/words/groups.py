@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
 from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.layout import Brief, Parts
-from txkin.words.numbers import LEVEL, estimate, interval, listed, number, p_value
+from txkin.words.numbers import estimate, interval, listed, number, p_value
 
 # With more groups than this, only those that changed most clearly get sentences of their own.
 MOST_DESCRIBED = 6

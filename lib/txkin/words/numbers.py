@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import SupportsFloat
 
-#: The level of every test.
-LEVEL = 0.05
-
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

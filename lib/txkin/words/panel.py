@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
 from txkin.words import groups as group_words
 from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.groups import Comparison
 from txkin.words.layout import Brief
-from txkin.words.numbers import LEVEL, counted, listed, number
+from txkin.words.numbers import counted, listed, number
 
 # A sentence names no more genes than this. The table has the rest.
 _MOST_NAMED = 12

@@ -8,9 +8,10 @@ import pandas as pd
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import PROTOCOLS
+from txkin.rules import LEVEL
 from txkin.words import fit
 from txkin.words.layout import Brief, Parts
-from txkin.words.numbers import LEVEL, estimate, interval, listed, number, p_value, round_number
+from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
 _SHORT = {"second": "s", "minute": "min", "hour": "h", "day": "d"}
 _PROTOCOLS = {

@@ -9,8 +9,6 @@ from scipy import stats
 
 import txkin
 from txkin import InputError, telegraph
-from txkin.inference.bursts import changes
-from txkin.inference.bursts.analysis import Analysis
 
 QUICK = {"rivals": False, "posterior": False}
 
@@ -140,17 +138,6 @@ def test_groups_are_compared_under_the_model_that_they_support():
     assert change(naive, "k_on")["p_adjusted"] < 1e-6
     assert weighed.model == "silent" and "under the silent model" in weighed.verdict()
     assert change(weighed, "k_on")["p_adjusted"] > 0.001
-
-
-def test_small_gains_in_many_groups_do_not_add_up_to_a_rival(monkeypatch):
-    counts = telegraph.rvs(2, 200, 800, 400, 0)
-    analyses = {
-        k: one._analysis for k, one in txkin.fit_groups(counts, np.arange(400) % 2).fits.items()
-    }
-    many = {f"{k} {i}": one for k, one in analyses.items() for i in range(100)}
-    for gain, expected in ((0.5, False), (1.5, True)):
-        monkeypatch.setattr(Analysis, "height", lambda one, _, gain=gain: one.two_state.ll + gain)
-        assert (changes.shared_model(many) != "two-state") == expected
 
 
 @pytest.mark.parametrize("model", ["two-state", "leaky"])

@@ -10,11 +10,12 @@ from scipy import optimize, special, stats
 
 import txkin
 from txkin import InputError, Scheme, telegraph
-from txkin.inference.bursts import predictions
-from txkin.inference.bursts.design import Sample, design
+from txkin.inference.bursts.analysis import predictions
+from txkin.inference.bursts.analysis.solution import solve
+from txkin.inference.bursts.data.experiment import experiment
+from txkin.inference.bursts.data.sample import Sample
 from txkin.inference.bursts.fast import solution as fast_solution
 from txkin.inference.bursts.fast.solution import FastSolution
-from txkin.inference.bursts.solution import solve
 
 DROP = stats.chi2.ppf(0.95, 1) / 2
 STEM = txkin.datasets.cells("stem_cell_counts").groupby("gene")["mrna"]
@@ -47,7 +48,7 @@ def test_the_fast_path_agrees_with_the_engine(logs, cells, varied):
     size, copies = rng.lognormal(0, 0.3 * varied, cells), rng.integers(1, 2 + varied, cells)
     counts = telegraph.rvs(k_on, k_off, mean * (1 + k_off / k_on) * size * copies, random_state=rng)
     assume(np.count_nonzero(counts) > 1 and counts.max() < 300)
-    data = Sample(design(counts, None, copies, size, size_power=1)).data
+    data = Sample(experiment(counts, copies=copies, size=size, size_power=1)).data
     fast = FastSolution(data)
     (slow,) = solve(txkin.model("two-state"), [data], [fast.nodes])
     assert slow.ll == pytest.approx(fast.ll, abs=0.002 + 0.006 * varied)
@@ -75,7 +76,7 @@ def test_the_fast_comparison_agrees_with_the_engine(monkeypatch):
 
 
 def test_the_fast_test_of_fit_agrees_with_the_engine():
-    data = Sample(design(DATA["lacUV5"])).data
+    data = Sample(experiment(DATA["lacUV5"])).data
     fast, (slow,) = FastSolution(data), solve(txkin.model("two-state"), [data])
     assert predictions.goodness(slow, data) == pytest.approx(
         predictions.goodness(fast, data), abs=0.02

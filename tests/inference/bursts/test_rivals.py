@@ -5,9 +5,10 @@ import pytest
 from scipy import stats
 
 import txkin
-from txkin import telegraph
-from txkin.inference.bursts import rivals, thinning
-from txkin.inference.bursts.design import Sample, design
+from txkin import rules, telegraph
+from txkin.inference.bursts.data import thinning
+from txkin.inference.bursts.data.experiment import experiment
+from txkin.inference.bursts.data.sample import Sample
 
 BASE = {"k_on": 1.5, "k_off": 6, "r": 90}
 DROP = stats.chi2.ppf(0.95, 1) / 2
@@ -21,7 +22,7 @@ def test_reference_ranges():
     lac = txkin.fit(txkin.datasets.cells("lacuv5_counts")["mrna"], posterior=False)
     assert span(lac, "burst_size") == pytest.approx([9, 44], abs=0.5)
     assert (lac.better_model, lac.bursting_shown) == ("extrinsic", True)
-    assert list(lac.to_dict()["models"])[3:] == list(rivals.RIVALS)
+    assert list(lac.to_dict()["models"])[3:] == list(rules.RIVALS)
     text = " ".join(str(lac).split())
     assert (
         text.index("8.82 to 44.3") < text.index("rest on the two-state model") < text.index("4.11")
@@ -35,7 +36,7 @@ def test_reference_ranges():
 def test_the_range_is_one_profile_over_the_union(name):
     counts = txkin.model("leaky").rvs(300, 0, k_on=0.5, k_off=1, r=30, leak=0.1)
     fit = txkin.fit(counts, posterior=False)
-    each = [txkin.fit(counts, model=one, rivals=False, posterior=False) for one in rivals.RIVALS]
+    each = [txkin.fit(counts, model=one, rivals=False, posterior=False) for one in rules.RIVALS]
     heights = np.max([one.profile(name, span(fit, name))["log_likelihood"] for one in each], axis=0)
     assert heights == pytest.approx(max(one.max_log_likelihood for one in each) - DROP, abs=0.02)
 
@@ -85,7 +86,7 @@ def test_the_chosen_model_joins_the_range():
 def test_the_test_at_an_edge_has_its_level():
     gains = np.maximum(np.random.default_rng(0).normal(size=(100_000, 3)), 0) ** 2 / 2
     for groups in (1, 3):
-        p = rivals.p_value(gains[:, :groups].sum(axis=1), groups=groups)
+        p = rules.chance_of_gain(gains[:, :groups].sum(axis=1), groups=groups)
         assert (p < 0.05).mean() == pytest.approx(0.05, abs=0.003)
 
 
@@ -100,7 +101,7 @@ def test_cells_of_any_size_and_slide_are_thinned_to_the_level_that_their_block_s
     rng = np.random.default_rng(0)
     size, slide = rng.lognormal(0, 0.5, 3000), rng.integers(0, 3, 3000)
     counts = rng.poisson(400 * size**0.5 * 1.3 ** (slide - 1))
-    data = Sample(design(counts, None, None, size, slide, reference_size=1)).data
+    data = Sample(experiment(counts, size=size, replicate=slide, reference_size=1)).data
     blocks = thinning.thinned_blocks(data, highest)
     assert sum(block.weight.sum() for block in blocks) == pytest.approx(3000)
     for block in (block for block in blocks if block.weight.sum() > 100):

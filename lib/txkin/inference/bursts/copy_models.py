@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from txkin.errors import InputError
-from txkin.inference.bursts.design import design
-from txkin.inference.bursts.fitting import fit_design
+from txkin.inference.bursts.analysis.predictions import expected
+from txkin.inference.bursts.data.experiment import experiment
+from txkin.inference.bursts.fitting import fit_experiment
 from txkin.inference.bursts.impure import impure_fit
-from txkin.inference.bursts.predictions import expected
 from txkin.inference.bursts.result import Fit
 from txkin.inference.engine.goodness import pearson
 from txkin.models.bursts.copies import COPY_MODELS, mixture_logpmf
@@ -65,7 +65,7 @@ class Account:
     def misfits(self) -> list[tuple[float, int]]:
         """Each class's χ² and its number of bins."""
         mode = {name: np.array([value]) for name, value in self.fit.map.items()}
-        data, top = self.fit._analysis.sample.data, self.observed.shape[1] - 1
+        data, top = self.fit._analysis.data, self.observed.shape[1] - 1
         due = (expected(self.fit.model, mode, data, copies, top)[0] for copies in (1, 2))
         return list(map(pearson, self.observed, due))
 
@@ -93,7 +93,9 @@ def compare(
     Returns:
         Each copy model in each of `VARIANTS`, keyed by those two names.
     """
-    given = design(counts, None, copies, size, size_power=size_power, rate_per_copy="same")
+    given = experiment(
+        counts, copies=copies, size=size, size_power=size_power, rate_per_copy="same"
+    )
     cells = given.cells.rows(given.cells.complete)
     if cells.counts.max(initial=0) > MAX_COUNT:
         raise InputError(
@@ -115,7 +117,7 @@ def compare(
             if variant == "impure classes":
                 found = impure_fit(own, prior, seed).fit
             else:
-                found = fit_design(own, silent, rivals=False, prior=prior, seed=seed)
+                found = fit_experiment(own, silent, rivals=False, prior=prior, seed=seed)
             if found.posterior is None:
                 raise InputError(f"Within the copy classes: {found.sentences()['status']}")
             mode = found.map

@@ -8,10 +8,11 @@ import numpy as np
 from txkin import progress as showing
 from txkin.errors import InputError
 from txkin.inference.bursts import priors
-from txkin.inference.bursts.analysis import Analysis
-from txkin.inference.bursts.design import Design, Sample, design
+from txkin.inference.bursts.analysis.one_gene import Analysis
+from txkin.inference.bursts.analysis.sampler import Sampler
+from txkin.inference.bursts.data.experiment import Experiment, describing, experiment
+from txkin.inference.bursts.data.sample import Sample
 from txkin.inference.bursts.result import Fit
-from txkin.inference.bursts.sampler import Sampler
 from txkin.inference.bursts.units import Duration, check_per, lifetime_seconds
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.model import Model
@@ -89,20 +90,9 @@ def fit(
         >>> result.better_model, round(result.mle["burst_size"], 1)
         ('extrinsic', 5.3)
     """
-    given = design(
-        counts,
-        frequency,
-        copies,
-        size,
-        replicate,
-        copy_model=copy_model,
-        relative_size=relative_size,
-        reference_size=reference_size,
-        size_power=size_power,
-        rate_per_copy=rate_per_copy,
-    )
+    given = experiment(counts, **describing(dict(locals())))
     with showing.stages(progress) as announce:
-        result = fit_design(
+        result = fit_experiment(
             given,
             announce,
             model=model,
@@ -120,8 +110,8 @@ def fit(
     return result
 
 
-def fit_design(
-    given: Design,
+def fit_experiment(
+    given: Experiment,
     announce: showing.Announce,
     *,
     model: Any = "two-state",
@@ -139,7 +129,7 @@ def fit_design(
     capture, per, chosen = check_capture(capture), check_per(per, lifetime), resolve_model(model)
     sample = Sample(given)
     prior = priors.resolve(prior, two_classes=max(sample.data.copy_numbers, default=1) > 1)
-    whole_prior = priors.ModelPrior(prior, sample.extended(chosen))
+    whole_prior = priors.ModelPrior(prior, sample.data.extended(chosen))
     analysis = Analysis(sample, chosen, bool(rivals), announce)
     sampled = posterior and analysis.estimable and len(sample.replicates) < 2
     sampler = Sampler(analysis.solution, whole_prior, capture, seed, max_steps) if sampled else None

@@ -4,25 +4,27 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from txkin import progress as showing
+from txkin import rules
 from txkin.errors import InputError
-from txkin.inference.bursts import changes as comparing
 from txkin.inference.bursts import units
-from txkin.inference.bursts.design import design
-from txkin.inference.bursts.fitting import fit_design, resolve_model
+from txkin.inference.bursts.analysis import changes as comparing
+from txkin.inference.bursts.analysis.one_gene import Analysis, gains
+from txkin.inference.bursts.data import levels
+from txkin.inference.bursts.data.experiment import describing, experiment
+from txkin.inference.bursts.fitting import fit_experiment, resolve_model
 from txkin.inference.bursts.result import Fit
 from txkin.jsonable import jsonable
-from txkin.observations.cells import aligned, checked_labels
+from txkin.rules import LEVEL
 from txkin.words import groups as words
 from txkin.words.layout import Brief, Parts, Shown
-from txkin.words.numbers import LEVEL
 
 #: More groups than this cannot be shown or read, and usually mean that the wrong column was named.
 MAX_GROUPS = 200
-# The options of `fit` that say how the cells are described.
-_DESIGN = ("copy_model", "relative_size", "reference_size", "size_power", "rate_per_copy")
+_NUMBERS = ["fold", "low", "high", "p_value"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,11 +125,7 @@ def fit_groups(
     groups: Any,
     *,
     reference: Any = None,
-    replicate: Any = None,
     paired: bool = False,
-    frequency: Any = None,
-    copies: Any = None,
-    size: Any = None,
     lifetime: Any = None,
     half_life: Any = None,
     noun: str = "group",
@@ -152,23 +150,16 @@ def fit_groups(
     Returns:
         Each group's fit, and the changes. Print it for the findings in plain words.
     """
-    counts, groups, frequency, copies, size, replicate = aligned(
-        counts=counts,
-        groups=groups,
-        frequency=frequency,
-        copies=copies,
-        size=size,
-        replicate=replicate,
-    )
-    described = {name: options.pop(name) for name in _DESIGN if name in options}
-    given = design(counts, frequency, copies, size, replicate, **described)
-    labels = checked_labels("groups", groups, given.cells)
+    if groups is None:
+        raise InputError("Give each cell's group.")
+    given = experiment(counts, groups=groups, **describing(options))
+    labels = pd.Categorical(given.group)
     names = [str(label) for label in labels.categories]
     if len(names) > MAX_GROUPS:
         raise InputError(f"There are {len(names):,} groups; the limit is {MAX_GROUPS}.")
     if reference is not None and str(reference) not in names:
         raise InputError(f"There is no group {reference!r}. The groups are {', '.join(names)}.")
-    if paired and replicate is None:
+    if paired and given.replicate is None:
         raise InputError("To pair replicates, give each cell's replicate.")
     if (
         paired
@@ -189,13 +180,49 @@ def fit_groups(
                 announce(f"{place}: {stage}")
 
             own = given.rows(labels.codes == code)
-            fits[name] = fit_design(own, within, lifetime=lifetimes[name], **options)
+            fits[name] = fit_experiment(own, within, lifetime=lifetimes[name], **options)
         first = next((name for name in names if fits[name].estimable), names[0])
         base = first if reference is None else str(reference)
         analyses = {name: one._analysis for name, one in fits.items()}
-        model = comparing.shared_model(analyses)
-        changes = comparing.table(analyses, base, model, lifetimes, bool(paired), announce)
+        model, fitted = analyses[base].name, [one for one in analyses.values() if one.estimable]
+        if model == "two-state" and fitted:
+            model = rules.better_model(*gains(fitted), len(fitted)) or model
+        changes = _changes(analyses, base, model, lifetimes, bool(paired), announce)
     return Groups(fits, base, changes, model, bool(paired), str(noun))
+
+
+def _changes(
+    analyses: Mapping[str, Analysis],
+    reference: str,
+    model: str,
+    lifetimes: Mapping[str, float | None],
+    paired: bool,
+    announce: showing.Announce,
+) -> pd.DataFrame:
+    first, rows = analyses[reference], []
+    names = comparing.compared(first.model)
+    for label, second in analyses.items():
+        if label == reference:
+            continue
+        announce(f"Comparing {label} with {reference}")
+        labels = first.sample.replicates + second.sample.replicates
+        both = paired and first.sample.replicates and second.sample.replicates
+        pairs = pd.factorize(np.array(labels))[0] if both else None
+        mean = levels.fold_change(first.sample.levels, second.sample.levels, pairs)
+        df = len(labels) - 1 - (len(set(labels)) if paired else 1)
+        longer = np.log((lifetimes[label] or 1) / (lifetimes[reference] or 1))
+        null = np.array([[longer * (name != "burst_size") for name in names]])
+        numbers = np.full((len(names), 4), np.nan)
+        if first.estimable and second.estimable:
+            rival: Any = [one.solutions[model] for one in (first, second) if model != one.name]
+            numbers = comparing.in_bursts(first.fits, second.fits, names, null, pairs, rival)[0]
+        for name, values in zip(["mean", *names], [mean, *numbers], strict=True):
+            rows.append((label, reference, name, *values, max(df, 0)))
+    columns = ["group", "reference", "parameter", *_NUMBERS, "replicate_df"]
+    changes = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
+    families = changes["p_value"].groupby(changes["parameter"].map(rules.family))
+    changes.insert(7, "p_adjusted", families.transform(rules.holm))
+    return changes.assign(model=np.where(changes["parameter"] == "mean", "any", model))
 
 
 def _own(duration: Any, group: str) -> Any:

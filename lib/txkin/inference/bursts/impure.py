@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from txkin.errors import InputError
-from txkin.inference.bursts.design import Design, design
-from txkin.inference.bursts.fitting import fit_design
+from txkin.inference.bursts.data.experiment import Experiment, describing, experiment
+from txkin.inference.bursts.fitting import fit_experiment
 from txkin.inference.bursts.result import Fit
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.conditions import Impure
@@ -52,24 +52,16 @@ def fit_impure(
     Returns:
         The posterior's mode, and the whole fit.
     """
-    given = design(
-        counts,
-        frequency,
-        copies,
-        size,
-        copy_model=copy_model,
-        size_power=size_power,
-        rate_per_copy="same",
-    )
+    given = experiment(counts, rate_per_copy="same", **describing(dict(locals())))
     return impure_fit(given, prior, seed)
 
 
-def impure_fit(given: Design, prior: Any, seed: int) -> ImpureFit:
+def impure_fit(given: Experiment, prior: Any, seed: int) -> ImpureFit:
     """Returns `fit_impure` of checked cells."""
     cells = given.cells.rows(given.cells.complete & (given.cells.frequency > 0))
     found = None
     if set(cells.copies) == {1, 2}:
-        found = fit_design(
+        found = fit_experiment(
             given, silent, model=Impure(TWO_STATE), rivals=False, prior=prior, seed=seed
         )
     if found is None or found.posterior is None:

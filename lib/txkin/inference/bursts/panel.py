@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from txkin import progress as showing
+from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts import units
-from txkin.inference.bursts.changes import benjamini_hochberg
 from txkin.inference.bursts.fitting import fit, resolve_model
 from txkin.inference.bursts.genes.workers import open_pool
 from txkin.inference.bursts.groups import Groups, fit_groups
@@ -46,10 +46,8 @@ class Panel(Shown):
         if not each:
             return pd.DataFrame()
         changes = pd.concat(each, names=["gene"]).droplevel(1).reset_index()
-        tested = changes.dropna(subset="p_value")
-        families = tested["parameter"].replace({"k_on": "burst_size"})
-        q_value = tested["p_value"].groupby(families).transform(benjamini_hochberg)
-        return changes.assign(q_value=q_value.astype(float))
+        families = changes["p_value"].groupby(changes["parameter"].map(rules.family))
+        return changes.assign(q_value=families.transform(rules.benjamini_hochberg))
 
     def fits(self) -> dict[tuple[str, str], Fit]:
         """Returns every fit by gene and group. With no groups, that label is empty."""

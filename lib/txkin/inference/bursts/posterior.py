@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from txkin.inference import diagnostics
+from txkin.inference.bursts.analysis.solution import EngineSolution, Solution
 from txkin.inference.bursts.priors import ModelPrior
-from txkin.inference.bursts.solution import EngineSolution, Solution
 from txkin.inference.engine import posterior as engine
 from txkin.models.bursts.charts import LIMIT, Values
 

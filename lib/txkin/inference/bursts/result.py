@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from txkin.errors import InputError
-from txkin.inference.bursts import largest, predictions, priors, units
-from txkin.inference.bursts.analysis import Analysis
-from txkin.inference.bursts.sampler import Sampler
-from txkin.inference.bursts.solution import Solution
+from txkin.inference.bursts import priors, units
+from txkin.inference.bursts.analysis import predictions, stray
+from txkin.inference.bursts.analysis.one_gene import Analysis, gains
+from txkin.inference.bursts.analysis.sampler import Sampler
+from txkin.inference.bursts.analysis.solution import Solution
 from txkin.jsonable import jsonable
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS, Quantity
@@ -89,12 +90,12 @@ class Fit(Shown):
     @property
     def reference_size(self) -> float | None:
         """The size of the cell that the rates describe, if sizes were given."""
-        return self._analysis.sample.design.reference_size
+        return self._analysis.sample.experiment.reference_size
 
     @property
     def copy_numbers(self) -> list[int]:
         """The gene copy numbers that some cell has."""
-        return self._analysis.sample.data.copy_numbers
+        return self._analysis.data.copy_numbers
 
     @property
     def mean(self) -> float:
@@ -234,11 +235,12 @@ class Fit(Shown):
                 # intervals exclude it. Limits are edges of the model, so false rejections stay near
                 # the level.
                 rows[name] = free - fewer, ll, special.chdtrc(1, 2 * (top - ll))
+            tests = gains([analysis])[1]
             for name in analysis.solutions:
                 rows[name] = (
                     free + analysis.added(name),
                     analysis.height(name),
-                    analysis.p_value(name),
+                    tests.get(name, math.nan),
                 )
         parameters, ll, p = np.array(list(rows.values())).T
         aic = 2 * parameters - 2 * ll
@@ -273,10 +275,8 @@ class Fit(Shown):
 
     def class_histograms(self, copies: int | None = None) -> np.ndarray:
         """Returns `histogram` with a row for one copy, two copies and so on, not their sum."""
-        classes = range(1, max([2, *self.copy_numbers]) + 1) if copies is None else [copies]
-        parts = [self._analysis.sample.data.histogram(number) for number in classes]
-        longest = max(map(len, parts))
-        return np.array([np.pad(part, (0, longest - len(part))) for part in parts])
+        data = self._analysis.data
+        return data.histograms() if copies is None else data.histogram(copies)[None]
 
     def pmf(self, m: ArrayLike, copies: int | None = None) -> np.ndarray:
         """Returns the best fit's probability of m, averaged over all cells or one class."""
@@ -288,7 +288,7 @@ class Fit(Shown):
         values = solution.limit(_SIMPLER[model][0])[1] if model in _SIMPLER else solution.values
         if copies is not None and copies not in self.copy_numbers:
             raise InputError(f"No cell has {copies} copies of the gene.")
-        m, data = numbers("m", m), self._analysis.sample.data
+        m, data = numbers("m", m), self._analysis.data
         whole = (m >= 0) & (m < np.inf) & (m == np.floor(m))
         if (top := int(m[whole].max(initial=0))) > MAX_M:
             raise InputError(f"Counts are limited to {MAX_M:,}.")
@@ -321,7 +321,7 @@ class Fit(Shown):
     def to_dict(self) -> dict[str, Any]:
         """Returns the result as plain data, with None for an unbounded or undefined number."""
         summary = self.summary().drop(columns="converged", errors="ignore")
-        exponent, parameters = self._analysis.sample.fixed_power, summary.to_dict("index")
+        exponent, parameters = self._analysis.sample.effects.fixed_power, summary.to_dict("index")
         fixed = dict.fromkeys(("mle", "profile_low", "profile_high"), exponent)
         power = parameters.get("size_power", None if exponent is None else fixed)
         return jsonable(
@@ -361,7 +361,7 @@ class Fit(Shown):
     @cached_property
     def _profiles(self) -> pd.DataFrame:
         analysis, quantities = self._analysis, self.model.quantities
-        table = analysis.table if analysis.solutions else np.full((len(quantities), 3), np.nan)
+        table = analysis.table
         across = dict(zip((q.name for q in BURSTS), analysis.across_models[:, 1:], strict=True))
         rows = [
             [*row, *across.get(name, [np.nan] * 2)]
@@ -394,17 +394,20 @@ class Fit(Shown):
         return self._analysis.solutions[name]
 
     def _goodness(self, name: str) -> dict[str, float]:
-        test = self._analysis.goodness(name) if self._analysis.solutions else [math.nan] * 3
-        return dict(zip(("chi2", "df", "p_value"), test, strict=True))
+        return dict(zip(("chi2", "df", "p_value"), self._analysis.goodness(name), strict=True))
 
     def _stray(self) -> int | None:
         if "stray" not in self._kept:
-            self._kept["stray"] = largest.stray_count(self)
+            self._kept["stray"] = stray.stray_count(self._analysis)
         return self._kept["stray"]
 
     def _findings(self, sampled: bool) -> Findings:
         """What the words are made from. Unless `sampled`, it leaves the posterior alone."""
-        analysis, design, better = self._analysis, self._analysis.sample.design, self.better_model
+        analysis, given, better = (
+            self._analysis,
+            self._analysis.sample.experiment,
+            self.better_model,
+        )
         sampled = sampled and self._sampler is not None
         rival = analysis.solutions[better] if better else None
         extra = (
@@ -439,15 +442,23 @@ class Fit(Shown):
             prior=priors.name_of(self.prior) if sampled else None,
             prior_conflict=sampled and self.prior_conflict,
             unconverged=self.effective_samples if sampled and not self.converged else None,
-            copies=self.copy_numbers if design.copies_given else [],
-            copy_model=design.copy_model,
+            copies=self.copy_numbers if given.copies_given else [],
+            copy_model=given.copy_model,
             lifetime=self.lifetime,
             seed=self.seed,
-            size_power=analysis.sample.fixed_power,
+            size_power=analysis.sample.effects.fixed_power,
             reference_size=self.reference_size,
             capture=self.capture,
             thinned_to=analysis.thinned_to,
         )
+
+
+def largest_count_p(fit: Fit) -> float:
+    """Returns the chance, under the fit, of a largest count as high as the one seen.
+
+    A tiny one often means that two cells were counted as one. It is NaN if nothing was fitted.
+    """
+    return stray.largest_count_p(fit._analysis)
 
 
 def _grid(best: float, low: float, high: float) -> np.ndarray:

@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from txkin.inference.bursts import rivals, units
+from txkin.inference.bursts import units
 from txkin.plots import style
 from txkin.plots.bursts.estimates import LABELS
 from txkin.plots.labels import label_dots
-from txkin.words.numbers import LEVEL
+from txkin.rules import LEVEL, RIVALS
 
 # More names than this would hide the dots.
 _NAMED = 12
@@ -102,7 +102,7 @@ def rivals_figure(table: pd.DataFrame) -> Figure:
     genes = genes.assign(evidence=-np.log10(genes["rival_p"].clip(lower=1e-300)))
     looks = {"none": (genes["rival"].isna(), _UNCALLED, "o")} | {
         name: (genes["rival"] == name, colour, marker)
-        for name, colour, marker in zip(rivals.RIVALS, style.PALETTE, _MARKERS, strict=False)
+        for name, colour, marker in zip(RIVALS, style.PALETTE, _MARKERS, strict=False)
     }
     for name, (chosen, colour, marker) in looks.items():
         look = _faint(chosen.sum())

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from txkin.compiled import inner, kernel
+from txkin.inference.bursts.data.population import MAX_NODES, Gene, Population
+from txkin.inference.bursts.data.summaries import SUMMARY, summarise
+from txkin.inference.bursts.data.weights import first_nodes, more_nodes, weigh
 from txkin.inference.bursts.fast.goodness import misfit
 from txkin.inference.bursts.fast.likelihood import Workspace, log_likelihoods, workspace
 from txkin.inference.bursts.fast.search import (
@@ -17,9 +20,6 @@ from txkin.inference.bursts.fast.search import (
     put,
     survey,
 )
-from txkin.inference.bursts.population import MAX_NODES, Gene, Population
-from txkin.inference.bursts.summaries import SUMMARY, summarise
-from txkin.inference.bursts.weights import first_nodes, more_nodes, weigh
 from txkin.inference.engine.accuracy import TOLERANCE
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts.catalogue.two_state import MODEL

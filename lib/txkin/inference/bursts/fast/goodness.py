@@ -6,10 +6,10 @@ import numpy as np
 
 from txkin import simd
 from txkin.compiled import hot, inner
+from txkin.inference.bursts.data.population import SIZE_BINS, Gene, Population
+from txkin.inference.bursts.data.summaries import observed_cells, observed_sizes
 from txkin.inference.bursts.fast.likelihood import Workspace, distribution
 from txkin.inference.bursts.fast.profile import Point
-from txkin.inference.bursts.population import SIZE_BINS, Gene, Population
-from txkin.inference.bursts.summaries import observed_cells, observed_sizes
 from txkin.inference.engine.goodness import bin_ends, pool
 from txkin.models.bursts.ridge import recurrence_rates
 from txkin.simd import LN2, WIDTH

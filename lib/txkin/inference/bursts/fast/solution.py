@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.population import MAX_NODES, Population
+from txkin.inference.bursts.data.summaries import SUMMARY, summarise
 from txkin.inference.bursts.fast import estimates, search
 from txkin.inference.bursts.fast.likelihood import log_likelihoods
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.population import MAX_NODES, Population
-from txkin.inference.bursts.summaries import SUMMARY, summarise
 from txkin.models.bursts import ridge
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model
@@ -25,7 +25,7 @@ def suits(model: Model, cells: Population, top: int) -> bool:
 
 def solved(model: Model, data: GeneData) -> "FastSolution | None":
     """Returns the fit of cells that share all their rates, or None if it is one for the engine."""
-    if len(data.parts) > 1 or not suits(model, data.cells, data.top):
+    if data.replicates or data.times or not suits(model, data.cells, data.top):
         return None
     solution = FastSolution(data)
     return solution if solution.nodes < MAX_NODES else None

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from txkin.inference.bursts import changes, levels, summaries
-from txkin.inference.bursts.fast import comparison, estimates
-from txkin.inference.bursts.fast.solution import FastSolution
+from txkin.inference.bursts.analysis import changes, replicates
+from txkin.inference.bursts.analysis.fits import Fits
+from txkin.inference.bursts.analysis.screen import test_rivals
+from txkin.inference.bursts.data import levels, summaries
+from txkin.inference.bursts.fast import estimates
 from txkin.inference.bursts.genes import decay
-from txkin.inference.bursts.genes.fits import Fits, fit_all, fit_each
-from txkin.inference.bursts.genes.screen import test_rivals
+from txkin.inference.bursts.genes.compiled import fit_all
 from txkin.inference.bursts.genes.subset import Subset, made_in
-from txkin.inference.bursts.solution import EngineSolution, estimate, solve
-from txkin.inference.engine import compare, scatter
 from txkin.models.bursts.model import Model
 from txkin.observations.checks import MAX_COUNT
 
@@ -99,13 +98,13 @@ def _columns(job: Job, task: Task) -> Columns:
         _settle_ties(fits)
     out = summaries.judge(fits.summary, fits.at_poisson)
     del out["dispersion_p"]
-    out |= {"max_log_likelihood": fits.ll, "p_value": fits.p_value}
+    out |= {"max_log_likelihood": fits.ll, "p_value": fits.goodness[:, 2]}
     out |= _estimates(job.model, fits, rate, job.quantities, "")
     unknown = (out["status"] == summaries.OK) & (False if periods is None else np.isnan(periods))
     out["reason"] = np.where(unknown, NO_DECAY, "")
     if job.rivals and job.model is estimates.MODEL:
         tested = np.flatnonzero((out["status"] == summaries.OK) & ~unknown)
-        out |= _rivals(job, task, fits, periods, tested)
+        out |= _rivals(fits, tested)
     return out | (_comparison(job, task) if job.groups else {})
 
 
@@ -120,7 +119,7 @@ def _estimates(
     model: Model, fits: Fits, rate: decay.Decay | None, names: list[str], prefix: str
 ) -> Columns:
     out: Columns = {}
-    table = fits.intervals
+    table = replicates.widened(fits.table, model.quantities, fits.own)
     if rate:
         table = rate.per_period(table, list(model.quantities.values()))
     for name in names:
@@ -132,14 +131,11 @@ def _estimates(
     return out | {prefix + name: x for name, x in (rate.columns() if rate else {}).items()}
 
 
-def _rivals(
-    job: Job, task: Task, fits: Fits, periods: np.ndarray | None, tested: np.ndarray
-) -> Columns:
+def _rivals(fits: Fits, tested: np.ndarray) -> Columns:
     rival, p = np.full(len(fits.ll), "", object), np.full(len(fits.ll), np.nan)
     if len(tested):
-        genes = fits.genes or job.fitted.genes(task.counts, periods)
         values = {name: value[tested] for name, value in fits.values.items()}
-        joint = [genes[i] for i in tested]
+        joint = [fits.genes[i].pooled for i in tested]
         rival[tested], p[tested] = test_rivals(
             joint, values, fits.nodes[tested].astype(int).tolist()
         )
@@ -159,7 +155,7 @@ def _comparison(job: Job, task: Task) -> Columns:
         for cells, rate in zip(job.groups, rates, strict=True)
     ]
     first, second = (
-        fit_each(job.model, cells, task.counts, rate.periods if rate else None)
+        Fits(job.model, cells.by_replicate(task.counts, rate.periods if rate else None))
         for cells, rate in zip(job.groups, rates, strict=True)
     )
     for side, own, fits, rate in zip(SIDES, sums, (first, second), rates, strict=True):
@@ -167,20 +163,11 @@ def _comparison(job: Job, task: Task) -> Columns:
             _settle_ties(fits)
         out[f"{side}_mean"] = _means(own)
         out |= _estimates(job.model, fits, rate, job.quantities, f"{side}_")
-    places = [list(job.model.quantities).index(name) for name in names]
     null = task.longer[:, None] * [name != "burst_size" for name in names]
     quantities = [job.model.quantities[name] for name in names]
     if gains := [rate.gains(quantities) for rate in rates if rate and names]:
         null = gains[0].used - gains[1].used
-    table, chi2 = _differences(job.model, first, second, places, null)
-    spread = None
-    if first.replicates and second.replicates:
-        a, b = (
-            scatter.Replicates(*(x[:, places] for x in r))
-            for r in (first.replicates, second.replicates)
-        )
-        spread = scatter.of_difference(a, b, job.pairs)
-    bursts = changes.with_scatter(table, chi2, null, spread)
+    bursts = changes.in_bursts(first, second, names, null, job.pairs)
     measured = isinstance(task.label, decay.FromOld)
     if measured and gains:
         bursts = decay.allow_for(bursts, *gains)
@@ -192,32 +179,3 @@ def _comparison(job: Job, task: Task) -> Columns:
         ends = ("_fold", "_fold_low", "_fold_high", "_p")
         out |= {name + end: column for end, column in zip(ends, numbers.T, strict=True)}
     return out
-
-
-def _differences(
-    model: Model, first: Fits, second: Fits, places: list[int], null: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """By gene and quantity: the second group less the first with its interval, and χ²."""
-    out, rest = np.full((*null.shape, 4), np.nan), []
-    for i in sorted(first.solutions.keys() & second.solutions.keys()) if places else ():
-        a, b = first.solutions[i], second.solutions[i]
-        if isinstance(a, FastSolution) and isinstance(b, FastSolution):
-            out[i] = comparison.compare(a.found, b.found, np.array(places), null[i].copy())
-        else:
-            rest.append(i)
-    if rest:
-        sides = [_on_engine(model, fits, rest) for fits in (first, second)]
-        a_side, b_side = (
-            compare.Side(s[0].likelihood, [one.survey for one in s], places) for s in sides
-        )
-        own = np.array([[one.table[places] for one in side] for side in sides])
-        out[rest, :, :3], out[rest, :, 3] = compare.differences(a_side, b_side, own, null[rest])
-    return out[..., :3], out[..., 3]
-
-
-def _on_engine(model: Model, fits: Fits, chosen: list[int]) -> list[EngineSolution]:
-    solutions = [one for i in chosen if isinstance(one := fits.solutions[i], EngineSolution)]
-    if len(solutions) < len(chosen) or len({id(one.likelihood) for one in solutions}) > 1:
-        solutions = solve(model, [fits.genes[i] for i in chosen])
-        estimate(solutions)
-    return solutions

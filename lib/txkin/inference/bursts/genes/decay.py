@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from txkin.inference.bursts import changes, levels
+from txkin.inference.bursts.analysis import changes
+from txkin.inference.bursts.data import levels
 from txkin.inference.bursts.genes.subset import Subset
 from txkin.inference.engine import scatter
 from txkin.models.bursts import labelling

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from txkin.errors import InputError
-from txkin.inference.bursts.design import MAX_REPLICATES
+from txkin.inference.bursts.data.experiment import MAX_REPLICATES
 from txkin.inference.bursts.genes.depth import Depth
 from txkin.observations import checks
 from txkin.observations.arguments import real

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from txkin.inference.bursts.gene_data import GeneData, Replicate
-from txkin.inference.bursts.levels import Levels
-from txkin.inference.bursts.population import MAX_SIZE_RATIO, Gene, Population, population
+from txkin.inference.bursts.data.gene_data import GeneData, Replicate
+from txkin.inference.bursts.data.levels import Levels
+from txkin.inference.bursts.data.population import MAX_SIZE_RATIO, Gene, Population, population
 from txkin.models.bursts import labelling
 
 #: For a labelling time in periods, a factor for each gene.
@@ -68,10 +68,7 @@ class Subset(NamedTuple):
         """
         if not self.replicates:
             return self.genes(block, periods)
-        logs = self.levels(block, None if periods is None else made_in(periods)).log_means
-        known = ~np.isnan(logs)
-        centre = np.nansum(logs, axis=1) / np.maximum(known.sum(axis=1), 1)
-        factors = np.exp(np.where(known, logs - centre[:, None], 0))
+        factors = self.levels(block, None if periods is None else made_in(periods)).factors
         out, parts = [], zip(*(one.genes(block, periods) for one in self.replicates), strict=True)
         places = self._places(self.times)
         for whole, own, factor in zip(self.genes(block, periods), parts, factors, strict=True):

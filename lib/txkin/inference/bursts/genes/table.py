@@ -11,8 +11,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from txkin.errors import InputError
-from txkin.inference.bursts import summaries, units
-from txkin.inference.bursts.changes import benjamini_hochberg
+from txkin.inference.bursts import units
+from txkin.inference.bursts.data import summaries
 from txkin.inference.bursts.fitting import resolve_model
 from txkin.inference.bursts.genes import blocks, real_time
 from txkin.inference.bursts.genes.columns import check_names
@@ -26,8 +26,8 @@ from txkin.observations.checks import check_capture
 from txkin.observations.joined import FILE
 from txkin.observations.matrix import runs
 from txkin.progress import stages
+from txkin.rules import LEVEL, benjamini_hochberg
 from txkin.words import genes as words
-from txkin.words.numbers import LEVEL
 
 # Few enough that every core has work and Ctrl-C is prompt; enough to hide the cost of a task.
 _GENES_PER_TASK = 400

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts.priors import ModelPrior
 from txkin.inference.bursts.response import estimates, predictions, rivals
@@ -20,7 +21,6 @@ from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.stimulus import Mechanism, Stimulus
 from txkin.progress import Announce
-from txkin.words.numbers import LEVEL
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
@@ -77,7 +77,9 @@ class Analysis:
             )
         self.search.spread(mechanisms, DROP + 1, each=False)
         self.means = predictions.means_test(likelihood, course, *self._at_best())
-        self.dispersion = self.means.chi2 / self.means.df if self.means.p_value < LEVEL else 1.0
+        self.dispersion = (
+            self.means.chi2 / self.means.df if self.means.p_value < rules.LEVEL else 1.0
+        )
 
         announce("Finding the intervals")
         # Thinning in the proportion of the dispersion loses far less than that has given up.
@@ -123,7 +125,7 @@ class Analysis:
     @property
     def changed(self) -> list[str]:
         """The rates that change in every plausible mechanism."""
-        return [rate for rate in self.stimulus.rates if all(rate in one for one in self.plausible)]
+        return rules.changed(self.stimulus.rates, self.plausible)
 
     @property
     def thinned_to(self) -> float | None:

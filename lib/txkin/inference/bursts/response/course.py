@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txkin.inference.bursts import levels
-from txkin.inference.bursts.design import Design, effects, numbered
-from txkin.inference.bursts.thinning import spread
+from txkin.inference.bursts.data import levels
+from txkin.inference.bursts.data.experiment import Experiment
+from txkin.inference.bursts.data.sample import effects
+from txkin.inference.bursts.data.thinning import spread
 from txkin.models.bursts.copies import is_synchronised
 from txkin.models.bursts.stimulus import SPAN
 from txkin.observations.cells import Cells
@@ -48,11 +49,11 @@ class Course:
         slopes: By name, the exponent of size and ln(rate per copy) if fitted, with their errors.
     """
 
-    def __init__(self, given: Design, time: np.ndarray) -> None:
+    def __init__(self, given: Experiment, time: np.ndarray) -> None:
         known = given.cells.complete & ~np.isnan(time)
-        self.design, self.n_missing = given, int(given.cells.frequency[~known].sum())
+        self.experiment, self.n_missing = given, int(given.cells.frequency[~known].sum())
         usable = given.rows(rows := known & (given.cells.frequency > 0))
-        self.replicates, replicate = numbered(usable)
+        self.replicates, replicate = usable.numbered()
         # Cells that are alike become one row, so that a file's layout cannot change any digit.
         counts, frequency, copies, size = usable.cells
         kinds = np.column_stack([time[rows], replicate, counts, copies, size])

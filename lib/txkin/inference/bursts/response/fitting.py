@@ -10,7 +10,7 @@ from scipy import special
 from txkin import progress as showing
 from txkin.errors import InputError
 from txkin.inference.bursts import priors
-from txkin.inference.bursts.design import design
+from txkin.inference.bursts.data.experiment import describing, experiment
 from txkin.inference.bursts.fitting import check_sampling, resolve_model
 from txkin.inference.bursts.response import predictions
 from txkin.inference.bursts.response.analysis import Analysis
@@ -18,9 +18,8 @@ from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.result import Response
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
-from txkin.observations.cells import aligned
 from txkin.observations.checks import check_capture
-from txkin.reading.elapsed import UNITS, elapsed
+from txkin.reading.elapsed import UNITS
 from txkin.words.numbers import counted, listed, number, round_number
 
 #: The search grows with the number of times, and for a pulse with its square.
@@ -98,24 +97,10 @@ def fit_response(
     chosen.check_follows_time()
     changes = changes.split("+") if isinstance(changes, str) else changes
     mechanisms = stimulus.mechanisms(chosen, protocol, changes)
-    counts, time, frequency, copies, size, replicate = aligned(
-        counts=counts, time=time, frequency=frequency, copies=copies, size=size, replicate=replicate
-    )
-    given = design(
-        counts,
-        frequency,
-        copies,
-        size,
-        replicate,
-        copy_model=copy_model,
-        relative_size=relative_size,
-        reference_size=reference_size,
-        size_power=size_power,
-        rate_per_copy=rate_per_copy,
-    )
-    clock, unit = elapsed(time, time_unit)
-    if len(clock) != len(given.cells.counts):
-        raise InputError(f"There are {len(clock):,} times for {len(given.cells.counts):,} counts.")
+    if time is None:
+        raise InputError("Give each cell's time.")
+    given = experiment(counts, time=time, time_unit=time_unit, **describing(dict(locals())))
+    clock, unit = np.asarray(given.time), given.time_unit
     if per is not None:
         if unit is None:
             raise InputError(

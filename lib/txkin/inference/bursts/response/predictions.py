@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from txkin.inference.bursts.predictions import thinned
+from txkin.inference.bursts.analysis.predictions import thinned
 from txkin.inference.bursts.response.course import Condition, Course
 from txkin.inference.bursts.response.likelihood import PRECISE, ResponseLikelihood, log_course
 from txkin.inference.engine import goodness

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from txkin.errors import InputError
 from txkin.inference.bursts.response import predictions
 from txkin.inference.bursts.response.analysis import Analysis
-from txkin.inference.bursts.response.search import AIC_CUT
 from txkin.inference.engine.scatter import Z
 from txkin.jsonable import jsonable
 from txkin.models.bursts import conditions
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism
+from txkin.rules import AIC_CUT, STRAY
 from txkin.telegraph import numbers
 from txkin.words import response as words
 from txkin.words.layout import Brief, Parts, Shown
@@ -284,7 +284,7 @@ class Response(Shown):
         # A tail is about as many counts long as the Fano factor.
         like_it = chance.min() * self.n_cells * np.nanmax(course.moments()[2])
         row = chance.argmin()
-        return (course.clock[course.at[row]], int(course.m[row])) if like_it < 1e-3 else None
+        return (course.clock[course.at[row]], int(course.m[row])) if like_it < STRAY else None
 
     def _named(self, name: str | None) -> Mechanism:
         known = {_name(one): one for one in self._analysis.mechanisms + self._analysis.simpler}
@@ -348,9 +348,9 @@ class Response(Shown):
             n_missing=course.n_missing,
             n_replicates=len(course.replicates) or 1,
             crossed=course.crossed,
-            copies_given=course.design.copies_given,
+            copies_given=course.experiment.copies_given,
             size_power=course.effects.fixed_power,
-            reference_size=course.design.reference_size,
+            reference_size=course.experiment.reference_size,
             capture=self.capture,
             thinned_to=analysis.thinned_to,
             prior=self._prior if draws else None,

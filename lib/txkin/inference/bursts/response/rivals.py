@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from txkin.inference.bursts import rivals
+from txkin import rules
 from txkin.inference.bursts.response import estimates
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
@@ -20,7 +20,6 @@ from txkin.models.bursts.catalogue.extrinsic import Extrinsic
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.stimulus import Mechanism, Stimulus
 from txkin.solvers.transient import Wanted
-from txkin.words.numbers import LEVEL
 
 #: What means the same in every model, and so has a range across them.
 SHARED = (
@@ -73,7 +72,7 @@ def weigh(
         search.spread(mechanisms, DROP * dispersion + 1, each=False)
         return search
 
-    models = {name: catalogue.model(name) for name in rivals.RIVALS} | {"extrinsic": _ThreeKinds()}
+    models = {name: catalogue.model(name) for name in rules.RIVALS} | {"extrinsic": _ThreeKinds()}
     searches = {name: searched(model) for name, model in models.items()}
     base = searched(usual.model).top(mechanisms)
     gains = {name: max(search.top(mechanisms) - base, 0.0) for name, search in searches.items()}
@@ -89,5 +88,5 @@ def weigh(
         so_far[own] = across[rows]
         found = estimates.intervals(search, mechanisms, DROP * dispersion, top, so_far, windows=2)
         across[rows] = found[own]
-    chance = rivals.p_value(gains[ranked[0]] / dispersion, 1, 1) * len(ranked)
-    return Rivals(across, gains, searches[ranked[0]] if chance < LEVEL else None)
+    tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
+    return Rivals(across, gains, searches.get(rules.better_model(gains, tests) or ""))

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from txkin import rules
 from txkin.inference.bursts.response import starts
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
@@ -18,8 +19,6 @@ from txkin.inference.engine.maximum import Survey, softened
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts.stimulus import Hypothesis, Mechanism, Stimulus
 
-#: A mechanism within this much of the best AIC cannot be ruled out.
-AIC_CUT = 6.0
 # The choices of windows that the means favour most are all climbed in.
 _WINDOWS = 8
 # A peak this far below its mechanism's best on thinned counts may be the best on the whole counts.
@@ -64,12 +63,9 @@ class Search:
 
     def plausible(self, dispersion: float) -> list[Mechanism]:
         """Returns the mechanisms that cannot be ruled out, best first."""
-        scores = {
-            one: self.stimulus.parameters(one) - self.height(one) / dispersion
-            for one in dict.fromkeys(hypothesis.mechanism for hypothesis in self.surveys)
-        }
-        ranked = sorted(scores, key=scores.__getitem__)
-        return [one for one in ranked if 2 * (scores[one] - scores[ranked[0]]) <= AIC_CUT]
+        tried = dict.fromkeys(hypothesis.mechanism for hypothesis in self.surveys)
+        count = self.stimulus.parameters
+        return rules.plausible({m: 2 * (count(m) - self.height(m) / dispersion) for m in tried})
 
     def times(self, hypothesis: Hypothesis, x: np.ndarray) -> np.ndarray:
         """Returns the time of each change."""

@@ -1,25 +1,50 @@
 """One gene's counts, reduced to the distinct kinds of cell that a fit works with."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from txkin.inference.bursts.population import Gene, Population, population
-from txkin.inference.bursts.summaries import observed_cells
+from txkin.inference.bursts.data.population import Gene, Population, population
+from txkin.inference.bursts.data.summaries import observed_cells
+from txkin.models.bursts import conditions
+from txkin.models.bursts.model import Model
 from txkin.observations.cells import Cells
 
 
 class GeneData(NamedTuple):
     """The cells, and a gene's counts in them."""
 
+    #: Their sizes include each replicate's factor, and first estimates of any fitted effects.
     cells: Population
     gene: Gene
-    #: The same cells by replicate, if those are labelled.
+    #: The same cells by replicate and with their own sizes, if anything has been included so.
     replicates: tuple["Replicate", ...] = ()
     #: A first estimate of the exponent of size, if that is to be fitted.
     size_power: float | None = None
     #: The same cells by labelling time, if those differ. Each gene there has its own `period`.
     times: tuple["Replicate", ...] = ()
+    #: If the rate per copy is fitted: the copies of a replicated gene, and a first estimate.
+    rate_per_copy: tuple[int, float] | None = None
+
+    @property
+    def pooled(self) -> "GeneData":
+        """The same without its replicates, if `cells` says all that a fit needs of them."""
+        fitted = self.size_power is not None or self.rate_per_copy
+        if fitted or any(part.speed != 1 for part in self.replicates):
+            return self
+        return self._replace(replicates=())
+
+    def extended(self, model: Model) -> Model:
+        """Returns a model with the parameters that these cells' sizes and copy numbers call for."""
+        if self.rate_per_copy:
+            model = conditions.RatePerCopy(model, self.rate_per_copy[0])
+        return model if self.size_power is None else conditions.SizePower(model, self.size_power)
+
+    def level(self, copies: Any, size: Any, factor: Any) -> Any:
+        """Returns the mean count of some of the `parts`' cells, over one copy's at size 1."""
+        replicated, per_copy = self.rate_per_copy or (0, 1.0)
+        power = 1.0 if self.size_power is None else self.size_power
+        return copies * size**power * factor * per_copy ** (copies >= replicated)
 
     @property
     def parts(self) -> list["Replicate"]:
@@ -29,6 +54,11 @@ class GeneData(NamedTuple):
             for whole in self.replicates or [Replicate(self)]
             for own in whole.data.times or [Replicate(whole.data)]
         ]
+
+    @property
+    def has_sizes(self) -> bool:
+        """Whether the cells of any of the `parts` differ in size."""
+        return any(part.data.cells.half_range for part in self.parts)
 
     @property
     def top(self) -> int:
@@ -57,6 +87,11 @@ class GeneData(NamedTuple):
         if copies not in self.copy_numbers:
             return np.zeros(1)
         return observed_cells(self.cells, self.gene, copies - 1)
+
+    def histograms(self) -> np.ndarray:
+        """Returns `histogram` with a row for one copy, two copies and so on."""
+        rows = [self.histogram(copies) for copies in range(1, max([2, *self.copy_numbers]) + 1)]
+        return np.array([np.pad(row, (0, max(map(len, rows)) - len(row))) for row in rows])
 
 
 class Replicate(NamedTuple):

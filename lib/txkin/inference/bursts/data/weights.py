@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from txkin.compiled import hot, inner, kernel
-from txkin.inference.bursts.population import MAX_NODES, Gene, Population, add_moments
+from txkin.inference.bursts.data.population import MAX_NODES, Gene, Population, add_moments
 from txkin.observations.weighted import WeightedCounts
 
 #: A ray passes between whole counts, and ln P is read off the polynomial through `_STENCIL` of

@@ -6,13 +6,11 @@ import numpy as np
 from scipy import special
 
 from txkin.compiled import kernel
-from txkin.inference.bursts.population import SIZE_BINS, Gene, Population, add_to_histogram
+from txkin.inference.bursts.data.population import SIZE_BINS, Gene, Population, add_to_histogram
+from txkin.rules import UNDERDISPERSED
 
 #: The fewest cells, and the fewest with any mRNA, from which rates are estimated.
 LEAST_CELLS, LEAST_EXPRESSING = 3, 2
-#: Counts are called less variable than a Poisson's below this p-value. It is strict because the
-#: verdict withholds every estimate.
-UNDERDISPERSED = 0.01
 
 OK, NO_DATA, TOO_FEW_CELLS = "ok", "no data", "too few cells"
 NO_EXPRESSION, TOO_FEW_EXPRESSING = "no expression", "too few expressing cells"

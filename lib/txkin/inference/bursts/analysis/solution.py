@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
-from txkin.inference.bursts import thinning
-from txkin.inference.bursts.dataset import dataset, work
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.likelihood import CountLikelihood
-from txkin.inference.bursts.summaries import summarise
-from txkin.inference.bursts.weights import first_nodes
+from txkin.inference.bursts.analysis.likelihood import CountLikelihood
+from txkin.inference.bursts.data import thinning
+from txkin.inference.bursts.data.dataset import dataset, work
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.summaries import summarise
+from txkin.inference.bursts.data.weights import first_nodes
 from txkin.inference.engine import profile
 from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, maximise
@@ -92,7 +92,8 @@ class EngineSolution:
 
     @property
     def table(self) -> np.ndarray:
-        table = estimate([self])[0] if self.known_table is None else self.known_table
+        estimate([self])
+        table = cast(np.ndarray, self.known_table)
         if self.peak is None:
             return table
         best = np.where(np.isfinite(table[:, 0]), self.peak.quantities, table[:, 0])
@@ -166,16 +167,26 @@ def climb_from(solutions: Sequence[EngineSolution], nested: Sequence[Solution]) 
             own.survey.add_peaks([point])
 
 
-def estimate(solutions: Sequence[EngineSolution]) -> np.ndarray:
-    """Returns the `table` of each of the solutions that one call of `solve` gave."""
-    likelihood, surveys = solutions[0].likelihood, [one.survey for one in solutions]
-    quantities = range(len(likelihood.model.quantities))
-    ends = profile.intervals(likelihood, surveys, quantities)
-    best = profile.estimates(likelihood, surveys, quantities, ends)
-    tables = np.concatenate([best[..., None], ends], axis=-1)
-    for one, table in zip(solutions, tables, strict=True):
-        one.known_table = table
-    return tables
+def estimate(solutions: Sequence[EngineSolution]) -> None:
+    """Find the `table` of each of some solutions, side by side where they share a likelihood."""
+    for likelihood in dict.fromkeys(one.likelihood for one in solutions):
+        own = [one for one in solutions if one.likelihood is likelihood and one.known_table is None]
+        surveys, quantities = [one.survey for one in own], range(len(likelihood.model.quantities))
+        if own:
+            ends = profile.intervals(likelihood, surveys, quantities)
+            best = profile.estimates(likelihood, surveys, quantities, ends)
+            for one, table in zip(own, np.concatenate([best[..., None], ends], -1), strict=True):
+                one.known_table = table
+
+
+def gathered(solutions: Sequence[EngineSolution]) -> tuple[CountLikelihood, list[Survey]]:
+    """Returns one likelihood for some fits of one model, and copies of their surveys on it."""
+    datasets = [one.likelihood.datasets[one.survey.dataset] for one in solutions]
+    surveys = [
+        Survey(i, dict(one.survey.limits), list(one.survey.peaks), list(one.survey.points))
+        for i, one in enumerate(solutions)
+    ]
+    return CountLikelihood(solutions[0].model, datasets), surveys
 
 
 def anchor(solution: EngineSolution, gene: GeneData, two_state: Solution | None = None) -> None:
@@ -207,7 +218,7 @@ def _checked_height(likelihood: CountLikelihood, x: np.ndarray) -> float:
 def usual_nodes(gene: GeneData) -> int:
     """Returns a first guess at the nodes across sizes that a gene needs."""
     n_cells, _, total = summarise(gene.cells, gene.gene)[:3]
-    nodes = first_nodes(gene.cells, n_cells, total)
+    nodes = max(first_nodes(part.data.cells, n_cells, total) for part in gene.parts)
     # High counts are interpolated along rays, on which ln P is nearly straight. Each node is costly
     # there, so it is better to start with too few.
     return min(nodes, 4) if total > 100 * n_cells else nodes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txkin.inference.bursts.dataset import Dataset
+from txkin.inference.bursts.data.dataset import Dataset
 from txkin.inference.engine.accuracy import Approximate
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query

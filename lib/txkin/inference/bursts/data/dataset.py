@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from txkin.inference.bursts import thinning
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.population import MAX_NODES
-from txkin.inference.bursts.weights import more_nodes, weigh
+from txkin.inference.bursts.data import thinning
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.population import MAX_NODES
+from txkin.inference.bursts.data.weights import more_nodes, weigh
 from txkin.models.bursts.model import Model, Query
 from txkin.observations.weighted import Block, blocks
 from txkin.solvers.transient import FINEST
@@ -53,7 +53,7 @@ class Dataset(NamedTuple):
     @property
     def is_interpolated(self) -> bool:
         """Whether a few sizes stand for all."""
-        return self.source.cells.half_range > 0 and self.highest == math.inf and self.nodes < EXACT
+        return self.source.has_sizes and self.highest == math.inf and self.nodes < EXACT
 
     @property
     def is_stepped(self) -> bool:
@@ -77,7 +77,7 @@ def dataset(data: GeneData, nodes: int, highest: float = math.inf) -> Dataset:
     """Returns a gene's counts: weighted for so many sizes, or else thinned to about `highest`."""
     power = 1.0 if data.size_power is None else float(np.clip(data.size_power, *_RAY_POWERS))
     own_cells = data.parts
-    if data.cells.half_range and len(data.cells.kind) <= nodes * len(own_cells):
+    if data.has_sizes and len(data.cells.kind) <= nodes * len(own_cells):
         nodes = EXACT
     if highest < math.inf:
         parts = thinning.thinned_blocks(data, highest)
@@ -104,9 +104,7 @@ def work(model: Model, parts: Sequence[Block], synchronised: bool) -> float:
 
 
 def _level(block: Block, data: GeneData) -> float:
-    """The mean count of a block's cells, over that of one copy in a cell of size 1."""
-    power = 1.0 if data.size_power is None else data.size_power
-    return block.copies * block.size**power * block.factor
+    return data.level(block.copies, block.size, block.factor)
 
 
 def _exact_blocks(data: GeneData) -> list[Block]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from txkin.inference.bursts.gene_data import GeneData
+from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.observations.weighted import Block
 
 #: Counts are never thinned below about this, where most of what they say about bursts remains.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
+from txkin.inference.bursts.analysis.solution import Solution
 from txkin.inference.bursts.priors import ModelPrior, ThermodynamicPrior
-from txkin.inference.bursts.solution import Solution
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior

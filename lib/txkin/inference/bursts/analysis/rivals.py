@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.solution import (
+from txkin.inference.bursts.analysis.solution import (
     EngineSolution,
     Solution,
     affordable,
@@ -15,21 +13,18 @@ from txkin.inference.bursts.solution import (
     climb_from,
     solve,
 )
+from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.engine import profile
 from txkin.inference.engine.maximum import Survey
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS
 from txkin.progress import Announce
-from txkin.words.numbers import LEVEL
+from txkin.rules import PROOF
 
-#: Each adds one parameter to the two-state promoter, and contains it.
-RIVALS = ("leaky", "silent", "extrinsic", "refractory")
 #: The nanoseconds allowed for one evaluation. Each rival takes some 5,000, without being asked for.
 BUDGET = 3e5
 # The limits at which no promoter switches.
 _WITHOUT_BURSTS = ("Poisson", "no bursts")
-# The lead that proves bursting at the 5% level. Bursts add two rates, and each rival has a try.
-_PROOF = special.chdtri(2, LEVEL / len(RIVALS)) / 2
 _ANY = np.tile([-np.inf, np.inf], (len(BURSTS), 1))
 
 
@@ -85,20 +80,6 @@ def weigh(
     return Rivals(solutions, table, steady)
 
 
-def p_value(gain: np.ndarray | float, added: int = 1, groups: int = 1) -> np.ndarray:
-    """Returns the chance that added parameters would gain so much over a true two-state model.
-
-    One that is added at the edge of its range stays there half the time, so in each of so many
-    `groups` it adds a degree of freedom with probability ½ (Self and Liang 1987).
-    """
-    chi2 = 2 * np.maximum(gain, 0)
-    if added > 1:
-        return special.chdtrc(added * groups, chi2)
-    k = np.arange(1, groups + 1)
-    mixed = special.chdtrc(k, chi2[..., None]) @ (special.comb(groups, k) / 2.0**groups)
-    return np.where(chi2 > 2 * profile.TIE, mixed, 1.0)
-
-
 def _places(solution: EngineSolution) -> list[int]:
     return [list(solution.model.quantities).index(quantity.name) for quantity in BURSTS]
 
@@ -111,6 +92,6 @@ def _without_bursts(solutions: Mapping[str, EngineSolution], top: float) -> str 
             if limit in one.survey.limits
         }
         name = max(heights, key=heights.__getitem__, default=None)
-        if name and heights[name] >= top - _PROOF:
+        if name and heights[name] >= top - PROOF:
             return "Poisson" if limit == "Poisson" else name
     return None

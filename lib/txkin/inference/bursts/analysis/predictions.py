@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy import special
 
+from txkin.inference.bursts.analysis.solution import Solution
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.population import SIZE_BINS
+from txkin.inference.bursts.data.summaries import observed_sizes
+from txkin.inference.bursts.data.thinning import spread
 from txkin.inference.bursts.fast.solution import FastSolution
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.population import SIZE_BINS
-from txkin.inference.bursts.solution import Solution
-from txkin.inference.bursts.summaries import observed_sizes
-from txkin.inference.bursts.thinning import spread
 from txkin.inference.engine.goodness import misfit
 from txkin.models.bursts.charts import LIMIT, Values
 from txkin.models.bursts.model import Model, Query

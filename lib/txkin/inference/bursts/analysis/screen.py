@@ -11,12 +11,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from txkin.inference.bursts import rivals, thinning
-from txkin.inference.bursts.dataset import dataset
-from txkin.inference.bursts.gene_data import GeneData
-from txkin.inference.bursts.likelihood import CountLikelihood
-from txkin.inference.bursts.population import MAX_NODES
-from txkin.inference.bursts.solution import affordable
+from txkin import rules
+from txkin.inference.bursts.analysis import rivals
+from txkin.inference.bursts.analysis.likelihood import CountLikelihood
+from txkin.inference.bursts.analysis.solution import affordable
+from txkin.inference.bursts.data import thinning
+from txkin.inference.bursts.data.dataset import dataset
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.population import MAX_NODES
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.charts import LIMIT, Values
@@ -38,7 +40,7 @@ def test_rivals(
     """
     # Genes with equal nodes are fitted together.
     nodes = [n + n % 2 if 4 < n < MAX_NODES else n for n in nodes]
-    models = [catalogue.model(name) for name in rivals.RIVALS]
+    models = [catalogue.model(name) for name in rules.RIVALS]
     highest = [
         affordable(models, gene, n, rivals.BUDGET) if gene.top > thinning.LEAST else math.inf
         for gene, n in zip(genes, nodes, strict=True)
@@ -48,8 +50,8 @@ def test_rivals(
         x = RidgeChart().coordinates(values).clip(-LIMIT, LIMIT)
     x = np.column_stack([x, np.full(len(x), -LIMIT)])
     gains = np.array([_gains(likelihood.of(model), x, np.isfinite(highest)) for model in models])
-    p = np.minimum(rivals.p_value(gains.max(axis=0)) * len(models), 1)
-    return np.array(rivals.RIVALS, object)[gains.argmax(axis=0)], p
+    p = rules.bonferroni(rules.chance_of_gain(gains.max(axis=0)), len(models))
+    return np.array(rules.RIVALS, object)[gains.argmax(axis=0)], p
 
 
 def _gains(likelihood: CountLikelihood, x: np.ndarray, thinned: np.ndarray) -> np.ndarray:

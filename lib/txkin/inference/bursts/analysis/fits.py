@@ -1,0 +1,133 @@
+"""A model fitted to each of some genes: by the fast path where that can, or else by the engine."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from txkin.inference.bursts.analysis import predictions, replicates
+from txkin.inference.bursts.analysis.solution import (
+    EngineSolution,
+    Solution,
+    anchor,
+    estimate,
+    solve,
+)
+from txkin.inference.bursts.data import summaries
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.fast import solution as fast
+from txkin.inference.engine.profile import TIE
+from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
+from txkin.models.bursts.charts import Values
+from txkin.models.bursts.model import Model
+
+
+class Fits:
+    """The fits of some genes in one group of cells. Arrays have a row for each, NaN if it has none.
+
+    Attributes:
+        model: The chosen model, with any parameters that sizes and copies add.
+        genes: The counts as they were fitted, with each replicate's speed.
+        summary: Each of `summaries.SUMMARY`.
+        solutions, two_state: By row, the fits of that model and of the two-state one.
+    """
+
+    def __init__(self, model: Model, genes: Sequence[GeneData]) -> None:
+        self.model, self.genes = genes[0].extended(model), list(genes)
+        rows = np.array([summaries.summarise(gene.cells, gene.gene) for gene in genes])
+        self.summary = dict(zip(summaries.SUMMARY, rows.T, strict=True))
+        known = ~np.isnan(self.summary["poisson_ll"] + [gene.gene.period or 0 for gene in genes])
+        self.two_state = self._solved(TWO_STATE, np.flatnonzero(known).tolist(), {})
+        self._own_two_state = self._own(self.two_state) if len(genes[0].replicates) > 1 else None
+        if self._own_two_state and (again := replicates.with_speeds(genes, self._own_two_state)):
+            self.genes = [again.get(i, gene) for i, gene in enumerate(genes)]
+            self.two_state |= self._solved(TWO_STATE, list(again), {})
+            self._own_two_state = None
+        self.solutions = self.two_state
+        if model is not TWO_STATE:
+            self.solutions = self._solved(model, list(self.two_state), self.two_state)
+
+    @cached_property
+    def ll(self) -> np.ndarray:
+        """The maximum log-likelihood."""
+        return self._by_row({i: solution.ll for i, solution in self.solutions.items()})
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """Each quantity's estimate and interval, on its scale, for these cells alone."""
+        estimate([one for one in self.solutions.values() if isinstance(one, EngineSolution)])
+        tables = {i: solution.table for i, solution in self.solutions.items()}
+        return self._by_row(tables, len(self.model.quantities), 3)
+
+    @cached_property
+    def values(self) -> Values:
+        """The parameters at the maximum."""
+        found = {i: solution.values for i, solution in self.solutions.items()}
+        names = (parameter.name for parameter in self.model.parameters)
+        return {name: self._by_row({i: found[i][name][0] for i in found}) for name in names}
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """The nodes across sizes that the fit needed."""
+        return self._by_row({i: solution.nodes for i, solution in self.solutions.items()})
+
+    @cached_property
+    def goodness(self) -> np.ndarray:
+        """The test of fit: χ², its degrees of freedom and its p-value."""
+        tests = {i: predictions.goodness(one, self.genes[i]) for i, one in self.solutions.items()}
+        return self._by_row(tests, 3)
+
+    @cached_property
+    def at_poisson(self) -> np.ndarray:
+        """Whether no fit is better than a Poisson."""
+        # The fast path reports a fit that ties with the Poisson as the Poisson itself.
+        leads = {
+            i: max(one.ll, self.two_state[i].ll)
+            - TIE * isinstance(one, EngineSolution)
+            - self.two_state[i].limit("Poisson")[0]
+            for i, one in self.solutions.items()
+        }
+        return self._by_row(leads) <= 0
+
+    @cached_property
+    def own(self) -> replicates.Own:
+        """Each replicate's own estimates under the model, or else under the two-state one."""
+        if not self.genes[0].replicates:
+            return {}
+        chosen = {} if self.solutions is self.two_state else self._own(self.solutions)
+        return (self._own_two_state or self._own(self.two_state)) | chosen
+
+    def on_engine(self, rows: Sequence[int]) -> list[EngineSolution]:
+        """Returns some genes' fits as the engine has them, whichever way they were first found."""
+        found = {i: one for i in rows if isinstance(one := self.solutions[i], EngineSolution)}
+        if rest := [i for i in rows if i not in found]:
+            nodes = [self.solutions[i].nodes for i in rest]
+            again = solve(self.model, [self.genes[i].pooled for i in rest], nodes)
+            found |= dict(zip(rest, again, strict=True))
+        estimate(list(found.values()))
+        return [found[i] for i in rows]
+
+    def _solved(
+        self, model: Model, rows: list[int], two_state: Mapping[int, Solution]
+    ) -> dict[int, Solution]:
+        model, genes = self.genes[0].extended(model), {i: self.genes[i].pooled for i in rows}
+        found: dict[int, Solution] = {
+            i: quick for i in rows if (quick := fast.solved(model, genes[i]))
+        }
+        if rest := [i for i in rows if i not in found]:
+            nodes = [two_state[i].nodes for i in rest] if two_state else None
+            for i, solution in zip(
+                rest, solve(model, [genes[i] for i in rest], nodes), strict=True
+            ):
+                anchor(solution, genes[i], two_state.get(i))
+                found[i] = solution
+        return dict(sorted(found.items()))
+
+    def _own(self, solutions: Mapping[int, Solution]) -> replicates.Own:
+        return replicates.own_estimates(solutions, self.genes)
+
+    def _by_row(self, found: Mapping[int, object], *shape: int) -> np.ndarray:
+        out = np.full((len(self.genes), *shape), np.nan)
+        for i, value in found.items():
+            out[i] = value
+        return out

@@ -1,0 +1,1 @@
+"""What was counted, arranged for fitting: from the rows of an experiment to weights on a table."""

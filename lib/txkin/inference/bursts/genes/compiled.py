@@ -1,0 +1,64 @@
+"""A whole block of genes fitted in compiled code, where the fast path can fit them all."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse, special
+
+from txkin.inference.bursts.analysis.fits import Fits
+from txkin.inference.bursts.data import summaries
+from txkin.inference.bursts.data.gene_data import GeneData
+from txkin.inference.bursts.data.population import MAX_NODES
+from txkin.inference.bursts.fast import estimates, search
+from txkin.inference.bursts.fast import solution as fast
+from txkin.inference.bursts.genes.subset import Subset
+from txkin.models.bursts import ridge
+from txkin.models.bursts.model import Model
+
+
+class _Compiled(Fits):
+    """The same arrays, with no `Solution` kept for any gene."""
+
+    def __init__(
+        self, cells: Subset, block: sparse.csr_array, quantities: int, periods: np.ndarray | None
+    ) -> None:
+        self.model, self.own, self._source = estimates.MODEL, {}, (cells, block, periods)
+        own = cells.of(block)
+        rows = estimates.estimate_rows(
+            cells.population, own.indptr, own.indices, own.data, quantities, periods
+        )
+        found = dict(zip(estimates.FIELDS, rows.T, strict=True))
+        self.summary = {name: found[name] for name in summaries.SUMMARY}
+        self.ll, self.nodes = found["max_log_likelihood"], found["nodes"]
+        self.at_poisson = found["limit"] == search.POISSON
+        test = found["chi2"], found["df"]
+        self.goodness = np.column_stack([*test, special.chdtrc(*test[::-1])])
+        self.table = rows[:, estimates.FIELDS.index("k_on") :].reshape(len(rows), -1, 3)
+        with np.errstate(all="ignore"):
+            self.values = ridge.rates(*(found[name] for name in ("mean_at", "v", "t", "u")))
+
+    @cached_property
+    def genes(self) -> Sequence[GeneData]:  # type: ignore[override]
+        """The counts, which only the rivals need one by one."""
+        cells, block, periods = self._source
+        return cells.genes(block, periods)
+
+
+def fit_all(
+    model: Model,
+    cells: Subset,
+    block: sparse.csr_array,
+    quantities: int,
+    periods: np.ndarray | None,
+) -> Fits:
+    """Returns every gene's fit. The fast path gives intervals for only so many `quantities`.
+
+    New molecules have `periods`, and are fitted in snapshot units. A gene with NaN is not fitted.
+    """
+    top = int(np.nanmax(cells.of(block).data, initial=0))
+    if not (cells.replicates or cells.times) and fast.suits(model, cells.population, top):
+        fits = _Compiled(cells, block, quantities, periods)
+        if not (fits.nodes >= MAX_NODES).any():
+            return fits
+    return Fits(model, cells.by_replicate(block, periods))

@@ -1,0 +1,97 @@
+"""When a finding may be claimed. Every command takes its levels and adjustments from here."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+#: The level of every test.
+LEVEL = 0.05
+#: Counts are called less variable than a Poisson's below this p-value. It is strict because the
+#: verdict withholds every estimate.
+UNDERDISPERSED = 0.01
+#: A cell is called a stray below this chance: one sound experiment in a thousand sends its user
+#: back to the images.
+STRAY = 0.001
+#: A mechanism within this much of the best AIC cannot be ruled out. One with more rates then
+#: excludes a true one in under 1% of experiments.
+AIC_CUT = 6.0
+#: Each adds one parameter to the two-state promoter, and contains it.
+RIVALS = ("leaky", "silent", "extrinsic", "refractory")
+#: The lead in log-likelihood that proves bursting. Bursts add two rates, and each rival has a try.
+PROOF = float(special.chdtri(2, LEVEL / len(RIVALS))) / 2
+# A gain this small is the search's own error.
+_NO_GAIN = 1e-3
+
+Name = TypeVar("Name", bound=Hashable)
+
+
+def chance_of_gain(
+    gain: ArrayLike, added: int = 1, groups: int = 1, edge: bool = True
+) -> np.ndarray:
+    """Returns the chance that added parameters would gain so much over a true simpler model.
+
+    One that is added at the `edge` of its range stays there half the time, so in each of so many
+    `groups` it adds a degree of freedom with probability ½ (Self and Liang 1987).
+    """
+    chi2 = 2 * np.maximum(gain, 0)
+    if added > 1 or not edge:
+        return special.chdtrc(added * groups, chi2)
+    k = np.arange(1, groups + 1)
+    mixed = special.chdtrc(k, chi2[..., None]) @ (special.comb(groups, k) / 2.0**groups)
+    return np.where(chi2 > 2 * _NO_GAIN, mixed, 1.0)
+
+
+def bonferroni(p: ArrayLike, tries: int) -> np.ndarray:
+    """Returns the p-value of the best of so many tries, such as the best of several rivals."""
+    return np.minimum(np.multiply(p, tries), 1)
+
+
+def better_model(
+    gains: Mapping[str, float], tests: Mapping[str, float], groups: int = 1
+) -> str | None:
+    """Returns the rival that beats the two-state model most clearly, if any does significantly.
+
+    Near a limit a rival gains a little more than its test allows for, which adds up over many
+    `groups`. So it must also earn its parameters, by Akaike's criterion.
+    """
+    earned = [name for name in tests if gains[name] > groups]
+    best = min(earned, key=lambda name: (tests[name], -gains[name]), default=None)
+    return best if best and bonferroni(tests[best], len(tests)) < LEVEL else None
+
+
+def plausible(aic: Mapping[Name, float]) -> list[Name]:
+    """Returns the mechanisms that cannot be ruled out, best first."""
+    ranked = sorted(aic, key=aic.__getitem__)
+    return [mechanism for mechanism in ranked if aic[mechanism] - aic[ranked[0]] <= AIC_CUT]
+
+
+def changed(rates: Sequence[str], mechanisms: Sequence[Sequence[str]]) -> list[str]:
+    """Returns the rates that are shown to change: those that no plausible mechanism lacks."""
+    return [rate for rate in rates if all(rate in mechanism for mechanism in mechanisms)]
+
+
+def holm(p: ArrayLike) -> np.ndarray:
+    """Returns p-values adjusted by Holm's method, which holds however the tests are related."""
+    adjusted = np.array(p, float)
+    # A NaN is no test, and is sorted last.
+    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    adjusted[order] = np.maximum.accumulate(adjusted[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
+
+
+def benjamini_hochberg(p: ArrayLike) -> np.ndarray:
+    """Returns q-values, which bound the false discovery rate. A NaN is no test."""
+    # This import would be a fifth of the time of a fit that does not need it.
+    from scipy.stats import false_discovery_control
+
+    q = np.array(p, float)
+    q[~np.isnan(q)] = false_discovery_control(q[~np.isnan(q)])
+    return q
+
+
+def family(parameter: str) -> str:
+    """Returns the family of tests within which a change's p-value is adjusted."""
+    return parameter if parameter in ("mean", "fano", "burst_frequency") else "bursts"
