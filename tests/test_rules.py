@@ -34,3 +34,12 @@ def test_a_mechanism_is_ruled_out_only_beyond_six_in_aic():
     aic = {("r",): 106.1, ("k_on", "r"): 105.9, ("k_on",): 100.0}
     assert rules.plausible(aic) == [("k_on",), ("k_on", "r")]
     assert rules.changed(["k_on", "k_off", "r"], rules.plausible(aic)) == ["k_on"]
+
+
+def test_either_names_the_least_sets_that_every_mechanism_touches():
+    rates = ["k_on", "k_off", "r"]
+    assert rules.either(rates, [["k_off"], ["r"], ["k_on", "r"]]) == [["k_off", "r"]]
+    assert rules.either(rates, [["k_on", "k_off"], ["k_on", "r"]]) == [["k_off", "r"]]
+    assert rules.either(rates, [["k_on"], ["k_off"], ["r"]]) == [rates]
+    assert rules.either(rates, [["k_on"], ["k_on", "r"]]) == []
+    assert rules.either(rates, [[], ["k_off"], ["r"]]) == []

@@ -1,6 +1,7 @@
 """When a finding may be claimed. Every command takes its levels and adjustments from here."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
@@ -71,6 +72,20 @@ def plausible(aic: Mapping[Name, float]) -> list[Name]:
 def changed(rates: Sequence[str], mechanisms: Sequence[Sequence[str]]) -> list[str]:
     """Returns the rates that are shown to change: those that no plausible mechanism lacks."""
     return [rate for rate in rates if all(rate in mechanism for mechanism in mechanisms)]
+
+
+def either(rates: Sequence[str], mechanisms: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Returns the least sets of two or more rates of which at least one is shown to change.
+
+    Every plausible mechanism touches such a set, though none of its rates is `changed`.
+    """
+    found: list[list[str]] = []
+    for size in range(1, len(rates) + 1):
+        for some in combinations(rates, size):
+            is_least = not any(set(smaller) <= set(some) for smaller in found)
+            if is_least and all(set(some) & set(mechanism) for mechanism in mechanisms):
+                found.append(list(some))
+    return [some for some in found if len(some) > 1]
 
 
 def holm(p: ArrayLike) -> np.ndarray:

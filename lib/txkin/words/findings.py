@@ -9,52 +9,58 @@ from txkin.models.bursts.quantities import Parameter
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
-    """One group's results in the user's units. Fields that `Fit` has too mean the same here."""
+class Fitted:
+    """What any fit finds, in the user's units. Fields that its result has too mean the same."""
 
     model: Model
-    #: The model's row in `models`.
-    name: str
-    status: str
-    estimable: bool
-    n_cells: int
+    summary: pd.DataFrame
+    goodness: dict[str, float]
+    #: The rival that fits significantly better than the two-state model.
+    better: str | None
     n_missing: int
     n_replicates: int
-    mean: float
-    dispersion_p: float
-    unit: str
-    summary: pd.DataFrame
-    limit: str | None
-    goodness: dict[str, float]
-    models: pd.DataFrame
-
-    #: The models that were weighed beside the two-state one.
-    rivals: list[str]
-    #: One that does as well with no bursts.
-    without_bursts: str | None
-    #: The one that does significantly better: its words, added parameters and test of fit.
-    better: str | None
-    better_words: str
-    better_values: dict[Parameter, float]
-    better_goodness: dict[str, float]
-    #: The largest count, if it stands so far above the rest that its cell deserves a look.
-    stray: int | None
-
-    #: The prior's name, if there is a posterior.
-    prior: str | None
-    prior_conflict: bool
-    #: The effective samples of a run that has not converged.
-    unconverged: float | None
-
-    #: The copy numbers, if they were given.
-    copies: list[int]
-    copy_model: str
-    #: In seconds, if it was given.
-    lifetime: float | None
-    seed: int
     #: The exponent of size, if it was fixed.
     size_power: float | None
     reference_size: float | None
     capture: float | None
     #: The count to which the cells were thinned for some model, if they were.
     thinned_to: float | None
+    #: The prior's name, if there is a posterior.
+    prior: str | None
+    #: The effective samples of a run that has not converged.
+    unconverged: float | None
+    seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings(Fitted):
+    """What is found in one group of cells at steady state."""
+
+    #: The model's row in `models`.
+    name: str
+    status: str
+    estimable: bool
+    n_cells: int
+    mean: float
+    dispersion_p: float
+    unit: str
+    limit: str | None
+    models: pd.DataFrame
+
+    #: The models that were weighed beside the two-state one.
+    rivals: list[str]
+    #: One that does as well with no bursts.
+    without_bursts: str | None
+    #: The `better` model's words, added parameters and test of fit.
+    better_words: str
+    better_values: dict[Parameter, float]
+    better_goodness: dict[str, float]
+    #: The largest count, if it stands so far above the rest that its cell deserves a look.
+    stray: int | None
+    prior_conflict: bool
+
+    #: The copy numbers, if they were given.
+    copies: list[int]
+    copy_model: str
+    #: In seconds, if it was given.
+    lifetime: float | None

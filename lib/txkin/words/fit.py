@@ -7,10 +7,12 @@ import pandas as pd
 from txkin.models.bursts.quantities import BURSTS, Quantity
 from txkin.rules import LEVEL, bonferroni
 from txkin.words import methods
-from txkin.words.findings import Findings
-from txkin.words.layout import Brief, Parts
+from txkin.words.findings import Findings, Fitted
+from txkin.words.layout import Brief, Parts, split
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
+ALLOW_FOR_SCATTER = "Intervals allow for the scatter between replicates."
+POSTERIOR = "posterior median [95% HPD]"
 NO_COPIES = "With no copy number given, the frequency is that of all a cell's copies together."
 _WHY_LOOK = "two cells counted as one can move the estimates, and decide which model wins."
 _REASONS = {
@@ -34,10 +36,9 @@ _WITHOUT_BURSTS = {
 
 def sentences(found: Findings) -> dict[str, str]:
     """Returns the findings by topic, in the order in which they are read."""
-    out = {}
-    if found.unconverged is not None:
-        out["sampler"] = unconverged(found.unconverged)
-    out["data"] = _data(found)
+    mean = f", with a mean of {number(found.mean)} mRNAs" if found.n_cells else ""
+    cells = f"{found.n_cells:,} cells{replicates_and_missing(found)}"
+    out = warnings(found) | {"data": f"{cells}{mean}."}
     if found.status in _REASONS:
         return out | {"status": f"The rates cannot be estimated: {_REASONS[found.status]}."}
     if not found.estimable:
@@ -72,19 +73,19 @@ def sentences(found: Findings) -> dict[str, str]:
     return out
 
 
-def unconverged(effective_samples: float) -> str:
-    """Returns the warning for a sampler that has not converged."""
-    return (
-        f"The sampler has NOT converged ({effective_samples:,.0f} effective samples): "
-        "do not use the posterior."
-    )
+def warnings(found: Fitted) -> dict[str, str]:
+    """Returns the sentence on a sampler that has not converged, if there is one, by its topic."""
+    if found.unconverged is None:
+        return {}
+    samples = f"{found.unconverged:,.0f} effective samples"
+    return {"sampler": f"The sampler has NOT converged ({samples}): do not use the posterior."}
 
 
 def scope(*fits: Findings) -> str:
     """Returns what the numbers are numbers of: which copies, which cell and which mRNAs."""
     said, first = [], fits[0]
     if any(one.n_replicates > 1 for one in fits):
-        said.append("Intervals allow for the scatter between replicates.")
+        said.append(ALLOW_FOR_SCATTER)
     if first.copies:
         replicated = any("rate_per_copy" in one.summary.index for one in fits)
         when = ", before it is replicated" if replicated else ""
@@ -92,8 +93,7 @@ def scope(*fits: Findings) -> str:
     else:
         said.append(NO_COPIES)
     if sizes := [one.reference_size for one in fits if one.reference_size is not None]:
-        fixed = {one.size_power for one in fits}
-        power = "a fitted power" if None in fixed else f"the power {round_number(fixed.pop() or 0)}"
+        power = methods.power(*fits)
         ends = dict.fromkeys(round_number(end, 4) for end in (min(sizes), max(sizes)))
         size = "the reference size," if len(ends) == 1 else "each gene's own mean size, from"
         said.append(
@@ -116,6 +116,18 @@ def detection(capture: float | None) -> str:
     return f"Burst sizes are corrected for detecting {100 * capture:.3g}% of mRNAs."
 
 
+def replicates_and_missing(found: Fitted, comma: str = "") -> str:
+    """Returns what follows a number of cells: their replicates, and how many were left out."""
+    text = f"{comma} in {found.n_replicates} replicates" if found.n_replicates > 1 else ""
+    return f"{text} ({found.n_missing:,} more left out)" if found.n_missing else text
+
+
+def chi_squared(test: dict[str, float]) -> str:
+    """Returns a test of fit as it is quoted."""
+    chi2, df, p = test.values()
+    return f"chi-squared {chi2:,.1f} on {round_number(df, 2)} degrees of freedom, {p_value(p)}"
+
+
 def strays(places: str) -> str:
     """Returns the warning for groups or genes in which one count stands far above the rest."""
     return f"One count lies far above the rest in {places}. Look at the cell's image: {_WHY_LOOK}"
@@ -133,10 +145,8 @@ def most(quantity: Quantity) -> float:
 
 def own_estimate(found: Findings, name: str) -> str:
     """Returns a quantity's estimate and interval under the chosen model."""
-    row = found.summary.loc[name]
-    return estimate(
-        row["mle"], row["profile_low"], row["profile_high"], most(found.model.quantities[name])
-    )
+    row, highest = found.summary.loc[name], most(found.model.quantities[name])
+    return estimate(row["mle"], row["profile_low"], row["profile_high"], highest)
 
 
 def any_range(found: Findings, name: str) -> str:
@@ -145,20 +155,26 @@ def any_range(found: Findings, name: str) -> str:
     return interval(row["any_low"], row["any_high"], most(found.model.quantities[name]))
 
 
+def estimate_columns(row: pd.Series, highest: float) -> dict[str, str]:
+    """Returns a row of a summary as the first two columns of a table."""
+    span = interval(row["profile_low"], row["profile_high"], highest)
+    return {"estimate": number(row["mle"]) if row["identified"] else "-", "95% interval": span}
+
+
+def drawn(row: pd.Series) -> str:
+    """Returns the posterior in a row of a summary."""
+    return f"{number(row['median'])} [{number(row['low'])}, {number(row['high'])}]"
+
+
 def table(found: Findings) -> pd.DataFrame:
     """Returns the summary as text, with no number for an estimate that the data do not pin down."""
     rows = {}
-    for quantity, row in zip(
-        found.model.quantities.values(), found.summary.to_dict("records"), strict=True
-    ):
-        rows[label(quantity)] = {
-            "estimate": number(row["mle"]) if row["identified"] else "-",
-            "95% interval": interval(row["profile_low"], row["profile_high"], most(quantity)),
-            "identified": "yes" if row["identified"] else "no",
-        }
+    for name, quantity in found.model.quantities.items():
+        row = found.summary.loc[name]
+        own = rows[label(quantity)] = estimate_columns(row, most(quantity))
+        own["identified"] = "yes" if row["identified"] else "no"
         if found.prior:
-            median, low, high = (number(row[column]) for column in ("median", "low", "high"))
-            rows[label(quantity)]["posterior median [95% HPD]"] = f"{median} [{low}, {high}]"
+            own[POSTERIOR] = drawn(row)
     return pd.DataFrame(rows).T
 
 
@@ -200,8 +216,7 @@ def _lead_and_rest(found: Findings) -> tuple[list[str], list[str]]:
     said = sentences(found)
     if found.estimable:
         said["data"] += f" Rates are {found.unit}."
-    first = ("sampler", "data", "status", "range", "bursting", "rivals", "stray")
-    return [said.pop(topic) for topic in first if topic in said], list(said.values())
+    return split(said, "sampler", "data", "status", "range", "bursting", "rivals", "stray")
 
 
 def _heading(found: Findings) -> str:
@@ -211,17 +226,6 @@ def _heading(found: Findings) -> str:
     if found.prior:
         text += f" The posterior uses the {found.prior} prior."
     return text
-
-
-def _data(found: Findings) -> str:
-    text = f"{found.n_cells:,} cells"
-    if found.n_replicates > 1:
-        text += f" in {found.n_replicates} replicates"
-    if found.n_missing:
-        text += f" ({found.n_missing:,} more left out)"
-    if found.n_cells:
-        text += f", with a mean of {number(found.mean)} mRNAs"
-    return f"{text}."
 
 
 def _stray(count: int, better: str | None) -> str:
@@ -309,11 +313,10 @@ def _identified(found: Findings) -> str:
 
 
 def _goodness(name: str, goodness: dict[str, float]) -> str:
-    chi2, df, p = goodness.values()
-    if math.isnan(p):
+    if math.isnan(goodness["p_value"]):
         return "There are too few cells, or too few different counts, to test the model's fit."
-    test = f"chi-squared {chi2:,.1f} on {df:.0f} degrees of freedom, {p_value(p)}"
-    if p >= LEVEL:
+    test = chi_squared(goodness)
+    if goodness["p_value"] >= LEVEL:
         return f"The {name} model fits: the histogram does not contradict it ({test})."
     return (
         f"The {name} model does not fit ({test}). The intervals assume that it does, so read the "

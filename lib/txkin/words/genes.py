@@ -9,7 +9,7 @@ import pandas as pd
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS
 from txkin.rules import LEVEL
-from txkin.words.fit import NO_COPIES, detection
+from txkin.words.fit import ALLOW_FOR_SCATTER, NO_COPIES, detection
 from txkin.words.methods import scatter
 from txkin.words.numbers import counted, listed, number
 
@@ -157,7 +157,7 @@ def _decay(table: pd.DataFrame, setting: Setting) -> str:
 
 
 def _scope(table: pd.DataFrame, setting: Setting) -> str:
-    said = ["Intervals allow for the scatter between replicates."] if setting.replicated else []
+    said = [ALLOW_FOR_SCATTER] if setting.replicated else []
     if setting.decay_from == "old":
         said.append(
             f"Rates are {table['rate_unit'].iloc[0]}. Decay comes from the share of new molecules, "

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,8 +11,8 @@ from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
 from txkin.words import methods
 from txkin.words.findings import Findings
-from txkin.words.layout import Brief, Parts
-from txkin.words.numbers import estimate, interval, listed, number, p_value
+from txkin.words.layout import Brief, Parts, split
+from txkin.words.numbers import abridged, estimate, interval, listed, number, p_value
 
 # With more groups than this, only those that changed most clearly get sentences of their own.
 MOST_DESCRIBED = 6
@@ -59,10 +59,8 @@ class Comparison(NamedTuple):
 
     def named(self, labels: Sequence[str]) -> str:
         """Returns some groups by name."""
-        if len(labels) > _MOST_NAMED:
-            labels = [*labels[: _MOST_NAMED - 1], f"{len(labels) - _MOST_NAMED + 1} others"]
         noun = "groups" if len(labels) > 1 and self.noun == "group" else self.noun
-        return f"{noun} {listed(labels)}"
+        return f"{noun} {abridged(labels, _MOST_NAMED, _MOST_NAMED - 1)}"
 
     @property
     def tested(self) -> list[str]:
@@ -126,14 +124,11 @@ def sentences(result: Comparison) -> dict[str, str]:
     return out
 
 
-def overview(result: Comparison) -> pd.DataFrame:
+def table(result: Comparison) -> pd.DataFrame:
     """Returns each group's cells, mean and bursts as text."""
     rows = {}
     for label, found in result.found.items():
-        row = {"cells": f"{found.n_cells:,}"}
-        if any(one.n_replicates > 1 for one in result.found.values()):
-            row["replicates"] = str(found.n_replicates)
-        row["mean"] = number(found.mean) if found.n_cells else "-"
+        row = sample_columns(found, result.found.values(), "replicates")
         shown = (
             [*result.compared, "size_power", "rate_per_copy"]
             if result.compared
@@ -144,8 +139,16 @@ def overview(result: Comparison) -> pd.DataFrame:
                 fit_words.own_estimate(found, name) if found.estimable else "-"
             )
         rows[label] = row | {"model fits": p_value(found.goodness["p_value"])}
-    table = pd.DataFrame(list(rows.values()), list(rows)).fillna("-")
-    return table[[*table.columns.drop("model fits"), "model fits"]]
+    text = pd.DataFrame(list(rows.values()), list(rows)).fillna("-")
+    return text[[*text.columns.drop("model fits"), "model fits"]]
+
+
+def sample_columns(found: Findings, every: Iterable[Findings], heading: str) -> dict[str, str]:
+    """Returns a row's cells and mean, and under `heading` its replicates if any row has some."""
+    row = {"cells": f"{found.n_cells:,}"}
+    if any(other.n_replicates > 1 for other in every):
+        row[heading] = str(found.n_replicates)
+    return row | {"mean": number(found.mean) if found.n_cells else "-"}
 
 
 def across_models(result: Comparison) -> pd.DataFrame:
@@ -181,29 +184,26 @@ def only_suggested(row: Any, adjusted: float) -> bool:
 
 def parts(result: Comparison) -> Parts:
     """Returns the whole account: the verdict first, and then the numbers behind it."""
-    said = sentences(result)
-    scope = [said.pop("scope")] if "scope" in said else []
-    out: Parts = list(said.values())
-    out += _warnings(result)
+    scope, said = split(sentences(result), "scope")
+    out: Parts = [*said, *_warnings(result)]
     if len(result.changes):
         out += [_folds_heading(result), folds(result)]
     first = result.found[result.reference]
     if len(ranges := across_models(result)):
         out += [f"95% ranges that hold across models; rates are {first.unit}.", ranges]
     heading = f"Estimates and 95% intervals that rest on the {first.name} model"
-    return [*out, f"{heading}; rates are {first.unit}.", overview(result), *scope]
+    return [*out, f"{heading}; rates are {first.unit}.", table(result), *scope]
 
 
 def brief(result: Comparison) -> Brief:
     """Returns the same for a short report, with each group's cells and changes in one table."""
-    said = sentences(result)
-    limits = [said.pop(topic) for topic in _LIMITS if topic in said] + _warnings(result)
-    first, table, how = result.found[result.reference], overview(result), []
+    limits, verdict = split(sentences(result), *_LIMITS)
+    first, shown, how = result.found[result.reference], table(result), []
     caption = f"Estimates and 95% intervals that rest on the {first.name} model, {first.unit}."
     if len(result.changes):
         changes = folds(result).add_suffix(", fold")
-        table = table[table.columns.intersection(["cells", "replicates", "mean"])].join(changes)
-        table = table.fillna("1")
+        shown = shown[shown.columns.intersection(["cells", "replicates", "mean"])].join(changes)
+        shown = shown.fillna("1")
         caption = _folds_heading(result)
         tested = result.changes.dropna(subset="p_value")["parameter"].ne("mean").any()
         models = [result.model] if tested else []
@@ -213,7 +213,7 @@ def brief(result: Comparison) -> Brief:
             "tests, and k_on and burst size as another.",
         ]
     paragraph = methods.paragraph(list(result.found.values()), *how)
-    return Brief(list(said.values()), caption, table, limits, paragraph)
+    return Brief(verdict, caption, shown, limits + _warnings(result), paragraph)
 
 
 def _folds_heading(result: Comparison) -> str:
@@ -236,7 +236,8 @@ def _warnings(result: Comparison) -> list[str]:
         for topic, text in fit_words.sentences(found).items():
             if topic in ("sampler", "status", "prior"):
                 faults.setdefault(text, []).append(label)
-    return [f"{_capital(result.named(labels))}: {text}" for text, labels in faults.items()]
+    said = [f"{result.named(labels)}: {text}" for text, labels in faults.items()]
+    return [text[0].upper() + text[1:] for text in said]
 
 
 def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
@@ -254,7 +255,7 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             f"No change in the {level} is shown in {group} against {reference}: {_times(mean)}.",
             *_suggestions([mean]),
         ]
-    longer = _lifetime_fold(*pair)
+    longer = pair[0].lifetime / pair[1].lifetime if pair[0].lifetime and pair[1].lifetime else 1
     by_decay = longer != 1 and mean.low <= longer <= mean.high
     if longer != 1:
         said.append(
@@ -302,10 +303,6 @@ def _suggestions(rows: list[Any]) -> list[str]:
         for row in rows
         if only_suggested(row, row.p_adjusted)
     ]
-
-
-def _lifetime_fold(group: Findings, reference: Findings) -> float:
-    return group.lifetime / reference.lifetime if group.lifetime and reference.lifetime else 1.0
 
 
 def _others(result: Comparison, changes: pd.DataFrame) -> str:
@@ -375,7 +372,3 @@ def _times(row: Any) -> str:
     if 0 < row.fold < math.inf and " to " in _span(row):
         return f"{number(row.fold)} times (95% interval {_span(row)}, {test})"
     return f"the fold change is {_span(row)} (95% interval, {test})"
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

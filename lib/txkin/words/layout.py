@@ -45,6 +45,11 @@ class Shown:
         return f'<div class="txkin-result tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
+def split(said: dict[str, str], *first: str) -> tuple[list[str], list[str]]:
+    """Returns the sentences on the topics that come `first`, and the rest."""
+    return [said[k] for k in first if k in said], [said[k] for k in said if k not in first]
+
+
 def fill(paragraph: str) -> str:
     """Returns a paragraph broken into lines for a terminal."""
     # A label, or a name such as two-state, must stay whole for anyone who searches for it.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from txkin.words.findings import Findings
+from txkin.words.findings import Findings, Fitted
 from txkin.words.numbers import listed, round_number
 
 _LENGTHS = (("h", 3600), ("min", 60), ("s", 1))
@@ -18,14 +18,10 @@ _RIVALS = {
 
 def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
     """Returns how the fits were made, followed by any sentences on how they were compared."""
-    from importlib.metadata import version
-
-    software = f"txkin {version('txkin')}"
     fitted = [one for one in fits if one.estimable]
     if not fitted:
-        return " ".join(
-            [f"Counts were examined with {software}. No model could be fitted.", *comparison]
-        )
+        examined = f"Counts were examined with {software()}. No model could be fitted."
+        return " ".join([examined, *comparison])
     first = fitted[0]
     model = f"the {first.name} model"
     if first.name == "two-state":
@@ -34,7 +30,7 @@ def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
         model += f" ({first.model.words})"
     said = [
         f"The counts of single cells were fitted by maximum likelihood to the steady state of "
-        f"{model}, with {software}.",
+        f"{model}, with {software()}.",
         *_cells(fitted),
         _time(fitted),
         "Intervals are 95% profile-likelihood intervals (Wilks 1938), and fit was tested by "
@@ -76,6 +72,20 @@ def comparison(models: Sequence[str], replicated: bool, paired: bool) -> str:
     return f"{text}. Changes were judged {against}."
 
 
+def software() -> str:
+    """Returns the program's name and version."""
+    from importlib.metadata import version
+
+    return f"txkin {version('txkin')}"
+
+
+def power(*fits: Fitted) -> str:
+    """Returns the power of size to which transcription scales."""
+    if any(found.size_power is None for found in fits):
+        return "a fitted power"
+    return f"the power {round_number(fits[0].size_power or 0)}"
+
+
 def scatter(paired: bool) -> str:
     """Returns what changes are judged against, where there are replicates."""
     return "the scatter between paired replicates" if paired else "the scatter between replicates"
@@ -94,12 +104,10 @@ def _cells(fitted: Sequence[Findings]) -> list[str]:
             text += ", with a fitted change in the rate per copy after replication"
         said.append(f"{text}.")
     if sizes := {one.reference_size for one in fitted if one.reference_size is not None}:
-        is_fitted = any(one.size_power is None for one in fitted)
-        power = (
-            "a fitted power" if is_fitted else f"the power {round_number(first.size_power or 0)}"
-        )
         reference = round_number(min(sizes), 4) if len(sizes) == 1 else "each gene's mean size"
-        said.append(f"Transcription scaled as cell size to {power}, relative to {reference}.")
+        said.append(
+            f"Transcription scaled as cell size to {power(*fitted)}, relative to {reference}."
+        )
     if first.capture is not None:
         said.append(f"Each mRNA was taken to be detected with probability {first.capture:g}.")
     return said

@@ -64,3 +64,8 @@ def counted(how_many: int, noun: str) -> str:
 def listed(names: Sequence[str], last: str = "and") -> str:
     """Returns names joined by commas and a final "and"."""
     return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def abridged(names: Sequence[str], most: int, kept: int) -> str:
+    """Returns names `listed`. Of more than `most`, it names `kept` and counts the rest."""
+    return listed([*names[:kept], f"{len(names) - kept} others"] if len(names) > most else names)

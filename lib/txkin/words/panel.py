@@ -11,8 +11,8 @@ from txkin.words import groups as group_words
 from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.groups import Comparison
-from txkin.words.layout import Brief
-from txkin.words.numbers import counted, listed, number
+from txkin.words.layout import Brief, Parts
+from txkin.words.numbers import abridged, counted, listed
 
 # A sentence names no more genes than this. The table has the rest.
 _MOST_NAMED = 12
@@ -54,18 +54,35 @@ def brief(result: Genes) -> Brief:
     return Brief(verdict, caption, table, _limits(result), paragraph)
 
 
+def sentences(result: Genes) -> dict[str, str]:
+    """Returns the verdict, and what it rests on."""
+    said = brief(result)
+    return {"verdict": " ".join(said.verdict), "limits": " ".join(said.limits)}
+
+
+def table(result: Genes) -> pd.DataFrame:
+    """Returns a row for each gene: its changes, or with no groups its estimates."""
+    return brief(result).table
+
+
+def parts(result: Genes) -> Parts:
+    """Returns the verdict, a row for each gene, and the limits."""
+    said = brief(result)
+    return [*said.verdict, said.caption, said.table, *said.limits]
+
+
 def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
     weighed = {key: one for key, one in found.items() if one.rivals}
     if not weighed:
-        known = _genes(k for k, one in found.items() if one.estimable and _all_known(one))
+        fitted = {key: one.summary for key, one in found.items() if one.estimable}
+        known = _genes(key for key, summary in fitted.items() if summary["identified"].all())
         return [f"The data identify every parameter for {_share(known, _genes(found))}."]
     bursting = _genes(key for key, one in weighed.items() if one.without_bursts is None)
     said = [f"The counts show bursting in {_share(bursting, _genes(found))}."]
     if len(bursting) < len(_genes(weighed)):
         said[0] += (
-            " For the rest, they do not rule out a gene that is always on, "
-            "if need be in cells that "
-            "differ, so their burst sizes and frequencies rest wholly on the model."
+            " For the rest, they do not rule out a gene that is always on, if need be in cells "
+            "that differ, so their burst sizes and frequencies rest wholly on the model."
         )
     for name in dict.fromkeys(one.better for one in weighed.values() if one.better):
         better = {key: one for key, one in weighed.items() if one.better == name}
@@ -75,10 +92,6 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
             f"{_named(_genes(better))}."
         )
     return said
-
-
-def _all_known(found: Findings) -> bool:
-    return bool(found.summary["identified"].all())
 
 
 def _changes(result: Genes) -> list[str]:
@@ -141,10 +154,7 @@ def _estimates(found: dict[tuple[str, str], Findings]) -> tuple[str, pd.DataFram
     units = {one.unit for one in found.values()}
     for (_, group), one in found.items():
         row = {"group": group} if group else {}
-        row["cells"] = f"{one.n_cells:,}"
-        if any(other.n_replicates > 1 for other in found.values()):
-            row["reps"] = str(one.n_replicates)
-        row["mean"] = number(one.mean) if one.n_cells else "-"
+        row |= group_words.sample_columns(one, found.values(), "reps")
         names = ["burst_frequency", "burst_size"] if one.model.derived else one.model.quantities
         for name in names if one.estimable else ():
             row[group_words.HEADINGS.get(name, name)] = fit_words.own_estimate(one, name)
@@ -205,9 +215,7 @@ def _genes(keys: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def _named(genes: list[str]) -> str:
-    if len(genes) > _MOST_NAMED:
-        genes = [*genes[: _MOST_NAMED - 2], f"{len(genes) - _MOST_NAMED + 2} others"]
-    return listed(genes)
+    return abridged(genes, _MOST_NAMED, _MOST_NAMED - 2)
 
 
 def _share(some: list[str], every: list[str]) -> str:

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import PROTOCOLS
-from txkin.rules import LEVEL
+from txkin.rules import AIC_CUT, LEVEL
 from txkin.words import fit
-from txkin.words.layout import Brief, Parts
+from txkin.words.findings import Fitted
+from txkin.words.fit import chi_squared
+from txkin.words.layout import Brief, Parts, split
+from txkin.words.methods import power, software
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
 _SHORT = {"second": "s", "minute": "min", "hour": "h", "day": "d"}
+_LEAD = ("misfit", "sampler", "data", "verdict", "timing", "rivals")
 _PROTOCOLS = {
     "step": "after a delay, some rates change and stay changed",
     "pulse": "after a delay, some rates change, and at a second time they change again",
@@ -22,14 +25,12 @@ _PROTOCOLS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
-    """A response in the user's units. Fields that `Response` has too mean the same here."""
+class Findings(Fitted):
+    """What is found in a response to a stimulus."""
 
-    model: Model
     protocol: str
     time_unit: str | None
     quantities: dict[str, Quantity]
-    summary: pd.DataFrame
     #: With the simpler ones.
     mechanisms: pd.DataFrame
     times: pd.DataFrame
@@ -38,41 +39,22 @@ class Findings:
     #: The rates that were allowed to change.
     rates: list[str]
     changed: list[str]
-    #: How far from the best AIC a mechanism stays plausible.
-    cut: float
-    #: Each rival's gain in log-likelihood, and the one whose gain is significant.
+    #: Each rival's gain in log-likelihood.
     rivals: dict[str, float]
-    better: str | None
-    goodness: dict[str, float]
     means: dict[str, float]
     dispersion: float
     #: The times at which the mean clearly changes its direction.
     turns: list[float]
     #: The time and count of a cell that the fit all but forbids.
     stray: tuple[float, int] | None
-
-    n_missing: int
-    n_replicates: int
     #: Whether two or more replicates follow most of the course.
     crossed: bool
     copies_given: bool
-    #: The exponent of size, if it was fixed.
-    size_power: float | None
-    reference_size: float | None
-    capture: float | None
-    thinned_to: float | None
-    #: The prior's name, if there is a posterior.
-    prior: str | None
-    #: The effective samples of a run that has not converged.
-    unconverged: float | None
-    seed: int
 
 
 def sentences(found: Findings) -> dict[str, str]:
     """Returns the findings by topic, in the order in which they are read. Any misfit is first."""
-    out = {"misfit": misfit(found) or ""}
-    if found.unconverged is not None:
-        out["sampler"] = fit.unconverged(found.unconverged)
+    out = {"misfit": misfit(found) or ""} | fit.warnings(found)
     out |= {"data": _data(found), "verdict": _verdict(found), "timing": _timing(found)}
     out["rivals"] = _rivals(found)
     out |= {"fit": "" if out["misfit"] else _fits(found), "scope": _scope(found)}
@@ -83,7 +65,7 @@ def misfit(found: Findings) -> str | None:
     """Returns how the best fit fails, or None if it is not seen to."""
     said = []
     if found.dispersion > 1:
-        test = _test(found.means)
+        test = chi_squared(found.means)
         if len(found.turns) >= PROTOCOLS[found.protocol]:
             turn = _time(found, found.turns[PROTOCOLS[found.protocol] - 1])
             pulse = "" if found.protocol == "pulse" else "Fit a pulse, or "
@@ -97,9 +79,8 @@ def misfit(found: Findings) -> str | None:
                 f"differ, or a {found.protocol} is too simple."
             )
         said.append(
-            f"To match, intervals are widened about {number(found.dispersion**0.5, 2)}-fold, "
-            "and it "
-            "takes more to rule out a mechanism."
+            f"To match, intervals are widened about {number(found.dispersion**0.5, 2)}-fold, and "
+            "it takes more to rule out a mechanism."
         )
     if found.goodness["p_value"] < LEVEL:
         tests = found.times["p_value"]
@@ -107,7 +88,7 @@ def misfit(found: Findings) -> str | None:
         where = f", most clearly at {listed(worst)} {_unit(found)}".rstrip() if worst else ""
         said.append(
             "Even the best mechanism does not fit the histograms "
-            f"({_test(found.goodness)}){where}. "
+            f"({chi_squared(found.goodness)}){where}. "
             f"So the {found.model.name} model is only a rough description."
         )
     if found.stray:
@@ -130,50 +111,42 @@ def table(found: Findings) -> pd.DataFrame:
     rows, rates = {}, [p.name for p in found.model.parameters]
     for name, row in found.summary.iterrows():
         quantity = found.quantities[str(name)]
-        span = interval(row["profile_low"], row["profile_high"], _most(found, quantity))
         # A rate is known by its name, and what follows from the rates by its words.
         is_named = quantity.name.split("_fold")[0].removesuffix("_second") in (*rates, "decay")
-        own = rows[quantity.name if is_named else quantity.words] = {
-            "estimate": number(row["mle"]) if row["identified"] else "-",
-            "95% interval": "-" if row["profile_low"] == row["profile_high"] else span,
-        }
+        own = fit.estimate_columns(row, _most(found, quantity))
+        rows[quantity.name if is_named else quantity.words] = own
+        if row["profile_low"] == row["profile_high"]:
+            own["95% interval"] = "-"
         if found.rivals:
             own["across models"] = _across(found, quantity.name)
         if found.prior:
-            median, low, high = (number(row[column]) for column in ("median", "low", "high"))
-            drawn = f"{median} [{low}, {high}]" if row["low"] < row["high"] else "-"
-            own["posterior median [95% HPD]"] = drawn
+            own[fit.POSTERIOR] = fit.drawn(row) if row["low"] < row["high"] else "-"
     return pd.DataFrame(rows).T
 
 
 def parts(found: Findings) -> Parts:
     """Returns the whole account: any misfit, the verdict, and then the numbers behind it."""
-    lead, rest = _lead_and_rest(found)
+    lead, rest = split(sentences(found), *_LEAD)
     ranking = ["The mechanisms, each at its best:", _mechanisms(found)]
     return [*lead, _heading(found), table(found), *ranking, "Each time:", _times(found), *rest]
 
 
 def brief(found: Findings) -> Brief:
     """Returns the same for a short report."""
-    lead, rest = _lead_and_rest(found)
+    lead, rest = split(sentences(found), *_LEAD)
     return Brief(lead, _heading(found), table(found), rest, methods(found))
 
 
 def methods(found: Findings) -> str:
     """Returns how the fit was made."""
-    from importlib.metadata import version
-
     said = [
         f"The counts of single cells at {len(found.times)} times were fitted by maximum likelihood "
-        f"to the {found.model.name} model ({found.model.words}), with txkin {version('txkin')}. "
-        f"Cells began in the steady state, and {_PROTOCOLS[found.protocol]}. "
-        "The master equation was "
-        "solved by finite state projection (Munsky and Khammash 2006).",
-        "A rate was taken to change if it did in every mechanism within "
-        f"{found.cut:g} of the lowest "
-        "AIC. Intervals are 95% profile-likelihood intervals across "
-        "mechanisms. The histograms, and "
-        "the means, were tested by chi-squared.",
+        f"to the {found.model.name} model ({found.model.words}), with {software()}. "
+        f"Cells began in the steady state, and {_PROTOCOLS[found.protocol]}. The master equation "
+        "was solved by finite state projection (Munsky and Khammash 2006).",
+        f"A rate was taken to change if it did in every mechanism within {AIC_CUT:g} of the "
+        "lowest AIC. Intervals are 95% profile-likelihood intervals across mechanisms. The "
+        "histograms, and the means, were tested by chi-squared.",
     ]
     if found.rivals:
         said.append(
@@ -182,9 +155,8 @@ def methods(found: Findings) -> str:
         )
     if found.dispersion > 1:
         said.append(
-            f"The log-likelihood was divided by {number(found.dispersion, 2)}, "
-            "the overdispersion of "
-            "the means (Wedderburn 1974)."
+            f"The log-likelihood was divided by {number(found.dispersion, 2)}, the "
+            "overdispersion of the means (Wedderburn 1974)."
         )
     if found.crossed:
         said.append(
@@ -200,20 +172,11 @@ def methods(found: Findings) -> str:
     return " ".join(said)
 
 
-def _lead_and_rest(found: Findings) -> tuple[list[str], list[str]]:
-    said = sentences(found)
-    first = ("misfit", "sampler", "data", "verdict", "timing", "rivals")
-    return [said.pop(topic) for topic in first if topic in said], list(said.values())
-
-
 def _data(found: Findings) -> str:
     times = found.times
     text = f"{times['cells'].sum():,} cells at {len(times)} times"
     text += f", from {round_number(times.index[0])} to {_time(found, times.index[-1])}"
-    if found.n_replicates > 1:
-        text += f", in {found.n_replicates} replicates"
-    if found.n_missing:
-        text += f" ({found.n_missing:,} more left out)"
+    text += fit.replicates_and_missing(found, ",")
     return f"{text}. They are fitted as a {found.protocol}: {_PROTOCOLS[found.protocol]}."
 
 
@@ -287,17 +250,17 @@ def _across(found: Findings, name: str) -> str:
 def _fits(found: Findings) -> str:
     if math.isnan(found.goodness["p_value"]):
         return "There are too few cells, or too few different counts, to test the fit."
-    text = f"The histograms do not contradict the best fit ({_test(found.goodness)})"
+    text = f"The histograms do not contradict the best fit ({chi_squared(found.goodness)})"
     if math.isnan(found.means["p_value"]):
         return f"{text}. There are too few times to test whether it follows the means."
-    return f"{text}, and nor do the means ({_test(found.means)})."
+    return f"{text}, and nor do the means ({chi_squared(found.means)})."
 
 
 def _scope(found: Findings) -> str:
     models = "one of these models" if found.rivals else f"the {found.model.name} model"
     said = [f"All of this rests on {models}, and on a constant rate of decay."]
     if found.crossed:
-        said.append("Intervals allow for the scatter between replicates.")
+        said.append(fit.ALLOW_FOR_SCATTER)
     elif found.n_replicates == 1:
         said.append("With no replicates, nothing here says how another culture would respond.")
     else:
@@ -309,11 +272,9 @@ def _scope(found: Findings) -> str:
 def _cells(found: Findings) -> list[str]:
     said = []
     if found.reference_size is not None:
-        is_fixed = found.size_power is not None
-        power = f"the power {round_number(found.size_power or 0)}" if is_fixed else "a fitted power"
         said.append(
-            f"Transcription scales as size to {power}, and rates are those of a cell of size "
-            f"{round_number(found.reference_size, 4)}."
+            f"Transcription scales as size to {power(found)}, and rates are those of a cell of "
+            f"size {round_number(found.reference_size, 4)}."
         )
     if found.thinned_to:
         said.append(
@@ -402,8 +363,3 @@ def _unit(found: Findings) -> str:
 
 def _time(found: Findings, time: float) -> str:
     return f"{round_number(time, 4)} {_unit(found)}".rstrip()
-
-
-def _test(test: dict[str, float]) -> str:
-    chi2, df, p = test.values()
-    return f"chi-squared {chi2:,.1f} on {round_number(df, 2)} degrees of freedom, {p_value(p)}"

@@ -16,11 +16,11 @@ from txkin.inference.bursts.analysis.one_gene import Analysis, gains
 from txkin.inference.bursts.data import levels
 from txkin.inference.bursts.data.experiment import describing, experiment
 from txkin.inference.bursts.fitting import fit_experiment, resolve_model
-from txkin.inference.bursts.result import Fit
+from txkin.inference.bursts.reported import Result
+from txkin.inference.bursts.result import Fit, analysis_of
 from txkin.jsonable import jsonable
 from txkin.rules import LEVEL
 from txkin.words import groups as words
-from txkin.words.layout import Brief, Parts, Shown
 
 #: More groups than this cannot be shown or read, and usually mean that the wrong column was named.
 MAX_GROUPS = 200
@@ -28,9 +28,10 @@ _NUMBERS = ["fold", "low", "high", "p_value"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Groups(Shown):
+class Groups(Result):
     """A fit for each group, and how each differs from the reference group."""
 
+    _writer = words
     fits: dict[str, Fit]
     reference: str
     #: One row per group and `parameter`, of which the first is the mean: the `fold` change over the
@@ -57,7 +58,8 @@ class Groups(Shown):
 
     def per(self, unit: str | None = None) -> "Groups":
         """Returns the same result with its rates in another unit of time, as `Fit.per` does."""
-        unit = unit or self.fits[self.reference].per()._per
+        if unit is None and self.fits[self.reference].lifetime:
+            unit = self.fits[self.reference].per().unit.removeprefix("per ")
         return replace(self, fits={label: one.per(unit) for label, one in self.fits.items()})
 
     def summary(self) -> pd.DataFrame:
@@ -75,39 +77,19 @@ class Groups(Shown):
             "verdict": self.verdict(),
         }
 
-    def sentences(self) -> dict[str, str]:
-        """Returns the findings in plain words, by topic, in the order in which they are read."""
-        return words.sentences(self._comparison())
-
     def verdict(self) -> str:
         """Returns what changed, and how far that can be put down to burst frequency or size."""
         return " ".join(text for topic, text in self.sentences().items() if topic != "scope")
 
-    def table(self) -> pd.DataFrame:
-        """Returns each group's estimates as text."""
-        return words.overview(self._comparison())
-
     def changes_table(self) -> pd.DataFrame:
         """Returns the fold changes as text, a row for each group."""
-        return words.folds(self._comparison())
+        return words.folds(self.findings())
 
-    def methods(self) -> str:
-        """Returns a paragraph for the methods section of a paper."""
-        return words.brief(self._comparison()).methods
-
-    def brief(self) -> Brief:
-        """Returns what a short report says, with rates in a unit that suits them."""
-        return words.brief(self.per()._comparison())
-
-    def parts(self) -> Parts:
-        """Returns what is printed: paragraphs and tables, with rates in a unit that suits them."""
-        return words.parts(self.per()._comparison())
-
-    def _comparison(self) -> words.Comparison:
-        # The account shows no posterior, so it speaks only of those that have been sampled already.
-        found = {k: one._findings(one.is_sampled) for k, one in self.fits.items()}
+    def findings(self) -> words.Comparison:
+        """Returns what was found, as plain data, with only the posteriors already sampled."""
+        found = {k: one.findings(one.is_sampled) for k, one in self.fits.items()}
         fitted = {label: one for label, one in self.fits.items() if one.estimable}
-        tests = {label: one._goodness(self.model)["p_value"] for label, one in fitted.items()}
+        tests = {label: analysis_of(one).goodness(self.model)[2] for label, one in fitted.items()}
         return words.Comparison(
             found,
             self.reference,
@@ -183,7 +165,7 @@ def fit_groups(
             fits[name] = fit_experiment(own, within, lifetime=lifetimes[name], **options)
         first = next((name for name in names if fits[name].estimable), names[0])
         base = first if reference is None else str(reference)
-        analyses = {name: one._analysis for name, one in fits.items()}
+        analyses = {name: analysis_of(one) for name, one in fits.items()}
         model, fitted = analyses[base].name, [one for one in analyses.values() if one.estimable]
         if model == "two-state" and fitted:
             model = rules.better_model(*gains(fitted), len(fitted)) or model

@@ -15,12 +15,12 @@ from txkin.inference.bursts import units
 from txkin.inference.bursts.fitting import fit, resolve_model
 from txkin.inference.bursts.genes.workers import open_pool
 from txkin.inference.bursts.groups import Groups, fit_groups
+from txkin.inference.bursts.reported import Result
 from txkin.inference.bursts.result import Fit
 from txkin.jsonable import jsonable
 from txkin.reading.names import spelt_as_in
 from txkin.words import panel as words
 from txkin.words.groups import noun_for
-from txkin.words.layout import Brief, Parts, Shown
 
 _PER_CELL = ("frequency", "replicate", "copies", "size")
 _DURATIONS = ("half_life", "lifetime")
@@ -28,9 +28,10 @@ _CHANGE = {"low": "fold_low", "high": "fold_high", "model": "comparison_model"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Panel(Shown):
+class Panel(Result):
     """Several genes, each fitted on its own. Print it for an overview."""
 
+    _writer = words
     #: Each gene's `Fit`, or its `Groups` if the cells have groups.
     genes: dict[str, Fit | Groups]
     #: Why each of the other genes could not be fitted.
@@ -84,22 +85,12 @@ class Panel(Shown):
         genes |= {gene: {"status": "failed", "error": why} for gene, why in self.failures.items()}
         return {"genes": genes, "changes": jsonable(self.changes.to_dict("records"))}
 
-    def methods(self) -> str:
-        """Returns a paragraph for the methods section of a paper."""
-        return self.brief().methods
-
-    def brief(self) -> Brief:
-        """Returns what a short report says, with rates in a unit that suits them."""
-        shown = self.per()
-        found = {key: one._findings(sampled=False) for key, one in shown.fits().items()}
-        compared = {k: v._comparison() for k, v in shown.genes.items() if isinstance(v, Groups)}
-        sampled = [one._findings(sampled=True) for one in shown.fits().values() if one.is_sampled]
-        return words.brief(words.Genes(found, compared, self.changes, self.failures, sampled))
-
-    def parts(self) -> Parts:
-        """Returns what is printed: the verdict, a row for each gene, and the limits."""
-        brief = self.brief()
-        return [*brief.verdict, brief.caption, brief.table, *brief.limits]
+    def findings(self) -> words.Genes:
+        """Returns what was found, as plain data."""
+        found = {key: one.findings(sampled=False) for key, one in self.fits().items()}
+        compared = {k: v.findings() for k, v in self.genes.items() if isinstance(v, Groups)}
+        sampled = [one.findings() for one in self.fits().values() if one.is_sampled]
+        return words.Genes(found, compared, self.changes, self.failures, sampled)
 
 
 def fit_panel(

@@ -16,15 +16,14 @@ from txkin.inference.bursts.analysis import predictions, stray
 from txkin.inference.bursts.analysis.one_gene import Analysis, gains
 from txkin.inference.bursts.analysis.sampler import Sampler
 from txkin.inference.bursts.analysis.solution import Solution
+from txkin.inference.bursts.reported import Result
 from txkin.jsonable import jsonable
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS, Quantity
 from txkin.solvers.scaled import MAX_M
 from txkin.telegraph import numbers
 from txkin.words import fit as words
-from txkin.words import methods
 from txkin.words.findings import Findings
-from txkin.words.layout import Brief, Parts, Shown
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
@@ -39,12 +38,13 @@ _PLAIN = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Shown):
+class Fit(Result):
     """A promoter model fitted to one gene. Print it for an account in plain words.
 
     Every rate that it reports is in the same `unit`. The burst size is a number of mRNAs.
     """
 
+    _writer = words
     _analysis: Analysis
     _sampler: Sampler | None
     prior: Any
@@ -334,29 +334,9 @@ class Fit(Shown):
             | {"models": self.models().to_dict("index")}
         )
 
-    def sentences(self) -> dict[str, str]:
-        """Returns the findings in plain words, by topic, in the order in which they are read."""
-        return words.sentences(self._findings(sampled=True))
-
-    def table(self) -> pd.DataFrame:
-        """Returns the model's estimates as text, with no number where the data do not fix one."""
-        return words.table(self._findings(sampled=True))
-
     def ranges(self) -> pd.DataFrame:
         """Returns the ranges across models as text, beside the model's own intervals."""
-        return words.ranges(self._findings(sampled=False))
-
-    def methods(self) -> str:
-        """Returns a paragraph for the methods section of a paper."""
-        return methods.paragraph([self._findings(sampled=True)])
-
-    def brief(self) -> Brief:
-        """Returns what a short report says, with rates in a unit that suits them."""
-        return words.brief(self.per()._findings(sampled=True))
-
-    def parts(self) -> Parts:
-        """Returns what is printed: paragraphs and tables, with rates in a unit that suits them."""
-        return words.parts(self.per()._findings(sampled=True))
+        return words.ranges(self.findings(sampled=False))
 
     @cached_property
     def _profiles(self) -> pd.DataFrame:
@@ -401,20 +381,14 @@ class Fit(Shown):
             self._kept["stray"] = stray.stray_count(self._analysis)
         return self._kept["stray"]
 
-    def _findings(self, sampled: bool) -> Findings:
-        """What the words are made from. Unless `sampled`, it leaves the posterior alone."""
-        analysis, given, better = (
-            self._analysis,
-            self._analysis.sample.experiment,
-            self.better_model,
-        )
+    def findings(self, sampled: bool = True) -> Findings:
+        """Returns what was found, as plain data. Unless `sampled`, it leaves out the posterior."""
+        analysis, better = self._analysis, self.better_model
+        given = analysis.sample.experiment
         sampled = sampled and self._sampler is not None
         rival = analysis.solutions[better] if better else None
-        extra = (
-            [p for p in rival.model.parameters if p not in analysis.two_state.model.parameters]
-            if rival
-            else []
-        )
+        shared = analysis.two_state.model.parameters if rival else ()
+        extra = [p for p in rival.model.parameters if p not in shared] if rival else []
         return Findings(
             model=self.model,
             name=analysis.name,
@@ -451,6 +425,11 @@ class Fit(Shown):
             capture=self.capture,
             thinned_to=analysis.thinned_to,
         )
+
+
+def analysis_of(fit: Fit) -> Analysis:
+    """Returns the analysis behind a fit, in lifetimes and detected mRNAs."""
+    return fit._analysis
 
 
 def largest_count_p(fit: Fit) -> float:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from txkin.errors import InputError
+from txkin.inference.bursts.reported import Result
 from txkin.inference.bursts.response import predictions
 from txkin.inference.bursts.response.analysis import Analysis
 from txkin.inference.engine.scatter import Z
@@ -18,10 +19,9 @@ from txkin.models.bursts import conditions
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism
-from txkin.rules import AIC_CUT, STRAY
+from txkin.rules import STRAY
 from txkin.telegraph import numbers
 from txkin.words import response as words
-from txkin.words.layout import Brief, Parts, Shown
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
@@ -34,12 +34,13 @@ _PLAIN = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Response(Shown):
+class Response(Result):
     """A response fitted to counts at several times. Print it for an account in plain words.
 
     Rates are those of the resting cells, and every fold is relative to them.
     """
 
+    _writer = words
     _analysis: Analysis
     _draws: "Posterior | None"
     #: The unit of every time, such as "minute"; None if the times did not name one.
@@ -252,25 +253,9 @@ class Response(Shown):
             | {"times": found.times.reset_index().to_dict("records")}
         )
 
-    def sentences(self) -> dict[str, str]:
-        """Returns the findings in plain words, by topic, in the order in which they are read."""
-        return words.sentences(self._findings)
-
-    def table(self) -> pd.DataFrame:
-        """Returns the estimates as text, with no number where the data do not fix one."""
-        return words.table(self._findings)
-
-    def methods(self) -> str:
-        """Returns a paragraph for the methods section of a paper."""
-        return words.methods(self._findings)
-
-    def brief(self) -> Brief:
-        """Returns what a short report says."""
-        return words.brief(self._findings)
-
-    def parts(self) -> Parts:
-        """Returns the paragraphs and tables that are printed."""
-        return words.parts(self._findings)
+    def findings(self) -> words.Findings:
+        """Returns what was found, as plain data."""
+        return self._findings
 
     @property
     def _pace(self) -> float:
@@ -337,7 +322,6 @@ class Response(Shown):
             plausible=self.plausible,
             rates=list(analysis.stimulus.rates),
             changed=self.changed,
-            cut=AIC_CUT,
             rivals=analysis.rivals.gains if analysis.rivals else {},
             better=self.better_model,
             goodness=self.goodness_of_fit,
