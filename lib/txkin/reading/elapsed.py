@@ -11,19 +11,11 @@ import pandas as pd
 from txkin.errors import InputError
 from txkin.reading.names import as_seen
 from txkin.reading.numbers import is_missing
+from txkin.time_units import SECONDS, SPELT, unit_named
 
-#: The seconds in each unit.
-UNITS = {"second": 1.0, "minute": 60.0, "hour": 3600.0, "day": 86400.0}
-
-_SPELLINGS = {
-    "second": "seconds?|secs?|s",
-    "minute": "minutes?|mins?|m|['′]",
-    "hour": "hours?|hrs?|h",
-    "day": "days?|d",
-}
-_UNIT = "|".join(f"(?P<{unit}>{spellings})" for unit, spellings in _SPELLINGS.items())
 _TIME = re.compile(
-    rf"(?:t ?=? ?)?(?P<number>[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)[ _]?(?:{_UNIT})?\.?", re.I
+    rf"(?:t ?=? ?)?(?P<number>[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)[ _]?(?P<unit>{SPELT})?\.?",
+    re.I,
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _TIME_WORD = re.compile(r"time|timepoints?|times|t|zt|ct", re.I)
@@ -34,7 +26,7 @@ _ENDS = r"(?![^\W\d_])(?!\d)"
 _IN_NAME = [
     re.compile(pattern, re.I)
     for pattern in (
-        rf"{_AMOUNT}[ _-]?(?P<unit>{'|'.join(_SPELLINGS.values())})(?:{_ENDS}|(?=rep))",
+        rf"{_AMOUNT}[ _-]?(?P<unit>{SPELT})(?:{_ENDS}|(?=rep))",
         rf"(?<![^\W\d_])(?:time|t|(?P<unit>min|hour|day))[ _=-]?{_AMOUNT}{_ENDS}",
         rf"(?<![^\W_]){_AMOUNT}(?P<unit>){_ENDS}",
     )
@@ -51,8 +43,8 @@ def elapsed(
     Bare numbers are in `unit`, or else in the one that a Series has in its name. Without either,
     the unit is the smallest that any time is written in. `place(i)` says where row i is.
     """
-    if unit is not None and not (isinstance(unit, str) and unit in UNITS):
-        raise InputError(f"The unit of time is one of {', '.join(UNITS)}; not {unit!r}.")
+    if unit is not None and not (isinstance(unit, str) and unit in SECONDS):
+        raise InputError(f"The unit of time is one of {', '.join(SECONDS)}; not {unit!r}.")
     if isinstance(time, pd.DataFrame) and time.shape[1] == 1:
         time = time.iloc[:, 0]
     try:
@@ -62,7 +54,7 @@ def elapsed(
     except (TypeError, ValueError) as error:
         raise InputError(f"time must hold one time per cell, but {error}.") from None
     unit = unit or unit_in(str(series.name or ""))
-    parsed = [_parse(label) for label in labels]
+    parsed = [parse(label) for label in labels]
 
     def refuse(label: int, cause: str) -> InputError:
         where = f"{place(int(np.argmax(codes == label)))}: the" if place else "The"
@@ -86,8 +78,10 @@ def elapsed(
                 f"{known[bare[0]][0]:g} has no unit, although others have. Give every time its "
                 "unit, or put one in the name of the column, such as 'time (min)'.",
             )
-        unit = min(written, key=UNITS.__getitem__)
-    values = [value * UNITS[own] / UNITS[unit] if own and unit else value for value, own in known]
+        unit = min(written, key=SECONDS.__getitem__)
+    values = [
+        value * SECONDS[own] / SECONDS[unit] if own and unit else value for value, own in known
+    ]
     # Rounding keeps 0.1 h and 6 min the same time.
     return np.array([*(float(f"{value:.12g}") for value in values), np.nan])[codes], unit
 
@@ -98,25 +92,24 @@ def unit_in(heading: str) -> str | None:
     # A single letter is a unit only where it ends the name of a time.
     is_time = len(words) == 1 or any(map(_TIME_WORD.fullmatch, words))
     spelt = [word for word in words if len(word) > 1] + words[-1:] * is_time
-    units = {match.lastgroup for word in spelt if (match := re.fullmatch(_UNIT, word, re.I))}
+    units = set(filter(None, map(unit_named, spelt)))
     return units.pop() if len(units) == 1 else None
 
 
 def with_unit(times: list[str], heading: str, below: Sequence[str], source: str) -> list[str]:
     """Returns times with any unit that another row of their header gives, such as "h" or "[h]"."""
-    spelt = (re.fullmatch(_UNIT, text.strip("()[] "), re.I) for text in below)
-    unit = next((match.lastgroup for match in spelt if match), None)
+    unit = next(filter(None, (unit_named(text.strip("()[] ")) for text in below)), None)
     if unit is None:
         return times
     if unit_in(heading) not in (None, unit):
         raise InputError(f"{source}: column {heading!r} also has the unit {unit}. Correct one.")
-    bare = {text for text in set(times) if (found := _parse(text)) and not found[1]}
+    bare = {text for text in set(times) if (found := parse(text)) and not found[1]}
     return [f"{text.strip()} {unit}s" if text in bare else text for text in times]
 
 
 def times_in_names(names: Sequence[str], sources: Sequence[str]) -> list[tuple[str, str]]:
     """Returns the time in each name, such as "rep1_30min", and what is left of the name."""
-    if all(map(_parse, names)):
+    if all(map(parse, names)):
         return [(name, "") for name in names]
     odd = 0
     for pattern in _IN_NAME:
@@ -139,7 +132,7 @@ def times_in_names(names: Sequence[str], sources: Sequence[str]) -> list[tuple[s
 
 def names_times(heading: str, labels: list[str]) -> bool:
     """Returns whether a column of groups looks like the times of a course."""
-    parsed = list(map(_parse, labels))
+    parsed = list(map(parse, labels))
     says_so = unit_in(heading) or any(map(_TIME_WORD.fullmatch, _WORD.findall(heading)))
     has_units = any(one and one[1] for one in parsed)
     return sum(map(bool, parsed)) > max(1, len(labels) - 2) and bool(says_so or has_units)
@@ -148,7 +141,7 @@ def names_times(heading: str, labels: list[str]) -> bool:
 def _are_times(found: Sequence[re.Match[str]]) -> bool:
     """Not if they may be the ends of 1h30min or 0_5h, or bare numbers that count the files."""
     before = [match.string[: match.start()] for match in found]
-    if any(re.search(rf"\d(?:{_UNIT})$", text, re.I) for text in before):
+    if any(re.search(rf"\d(?:{SPELT})$", text, re.I) for text in before):
         return False
     if len({bool(re.search(r"(?<![^\W_])\d+[_-]$", text)) for text in before}) > 1:
         return False
@@ -161,15 +154,14 @@ def _time_and_rest(match: re.Match[str]) -> tuple[str, str]:
     return time.strip(), re.sub(r"\.(csv|tsv|txt|xlsx?)\b", "", rest).strip(" _-./\\")
 
 
-def _parse(label: Any) -> tuple[float, str | None] | None:
-    """A time's number and its unit, if it has one."""
+def parse(label: Any) -> tuple[float, str | None] | None:
+    """Returns a time's number and its unit, if it has one; None for what is no time."""
     if isinstance(label, datetime.timedelta):
-        return label.total_seconds() / UNITS["minute"], "minute"
+        return label.total_seconds() / SECONDS["minute"], "minute"
     text = as_seen(str(label)).replace("−", "-")
     match = _TIME.fullmatch(text) if len(text) <= _LONGEST else None
     # 1,440 could be a day in minutes, or not quite a minute and a half.
     if match is None or re.fullmatch(r"[1-9]\d{0,2},\d{3}", match["number"]):
         return None
     value = float(match["number"].replace(",", "."))
-    unit = next((unit for unit in UNITS if match[unit]), None)
-    return (value, unit) if abs(value) < 1e15 else None
+    return (value, unit_named(match["unit"] or "")) if abs(value) < 1e15 else None

@@ -14,9 +14,9 @@ from txkin.observations.account import InputSummary
 from txkin.reading.names import as_seen, fold
 from txkin.reading.numbers import is_missing, is_number, is_word, parse_numbers
 from txkin.reading.tables import Table, read_table
+from txkin.time_units import SECONDS, unit_named
 
 UNIT = r"seconds?|secs?|s|minutes?|mins?|hours?|hrs?|h|days?|d"
-_UNITS = {"s": ("seconds", 1), "m": ("minutes", 60), "h": ("hours", 3600), "d": ("days", 86400)}
 _DURATION = re.compile(rf"(.*\d)\s*({UNIT})\.?", re.IGNORECASE)
 _HEADING_UNIT = re.compile(rf"(?<![^\W_])(?<!\d )(?:{UNIT})(?![^\W_])")
 _HALF_LIFE = re.compile(r"half[ .-]?li[fv]es?|\bt ?1[/⁄ .]2|\bt[ .-]?half|\bhl\b")
@@ -184,9 +184,9 @@ def unit_in(heading: str) -> re.Match[str] | None:
     return next(reversed(list(_HEADING_UNIT.finditer(heading))), None)
 
 
-def unit_seconds(unit: str) -> int:
+def unit_seconds(unit: str) -> float:
     """Returns the length of a `UNIT`."""
-    return _UNITS[unit[0]][1]
+    return SECONDS[unit_named(unit) or "second"]
 
 
 def _holds_durations(table: Table, column: int) -> bool:
@@ -256,7 +256,6 @@ def column_seconds(
                 f"{table.place(row, column)}: {texts[row]!r} has no unit of time. Put one in the "
                 "heading, as in 'half-life (h)', or after each value, as in 2.5h or 40min."
             )
-        name, length = ("labelling periods", 1) if periods else _UNITS[unit[0]]
-        numbers[i] = float(numbers[i]) * length
-        names.add(name)
+        numbers[i] = float(numbers[i]) * (1 if periods else unit_seconds(unit))
+        names.add("labelling periods" if periods else f"{unit_named(unit)}s")
     return numbers, names

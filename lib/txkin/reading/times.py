@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from txkin.errors import InputError
 from txkin.reading.names import as_seen
+from txkin.time_units import SECONDS, unit_named
 
+# Fewer spellings than elsewhere, since a letter after a time may be a replicate's.
 _UNIT = r"hours?|hrs?|h|minutes?|mins?|days?"
 _REPLICATE = r"(?:replicate|rep|r)[ ._-]?\d+"
 _TIME = re.compile(
@@ -28,7 +30,6 @@ _HEADING = re.compile(
     rf"(?:[ ._]*[(\[]?(?:in )?(?:(?P<unit>{_UNIT})|zt|ct|hh:mm)[)\].]?)?",
     re.IGNORECASE,
 )
-_HOURS = {"h": 1.0, "m": 1 / 60, "d": 24.0}
 # With nine in a row, 2.1 … 2.9 may be tenths of an hour.
 _TENTHS = 9
 # No label of a time is longer, and the pattern is slow on long text.
@@ -67,7 +68,7 @@ def parse_time(text: str, unit: str = "h") -> Time | None:
 
 def hours_in(unit: str) -> float:
     """Returns the hours in one of a unit that `time_unit` gave."""
-    return _HOURS[unit[0].casefold()]
+    return SECONDS[unit_named(unit) or "hour"] / SECONDS["hour"]
 
 
 def time_unit(heading: str) -> str | None:

@@ -8,6 +8,7 @@ import pandas as pd
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import PROTOCOLS
 from txkin.rules import AIC_CUT, LEVEL
+from txkin.time_units import SYMBOLS
 from txkin.words import fit
 from txkin.words.findings import Fitted
 from txkin.words.fit import chi_squared
@@ -15,7 +16,6 @@ from txkin.words.layout import Brief, Parts, split
 from txkin.words.methods import power, software
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
-_SHORT = {"second": "s", "minute": "min", "hour": "h", "day": "d"}
 _LEAD = ("misfit", "sampler", "data", "verdict", "timing", "rivals")
 _PROTOCOLS = {
     "step": "after a delay, some rates change and stay changed",
@@ -358,7 +358,7 @@ def _estimate(found: Findings, name: str) -> str:
 
 
 def _unit(found: Findings) -> str:
-    return _SHORT.get(found.time_unit or "", "")
+    return SYMBOLS.get(found.time_unit or "", "")
 
 
 def _time(found: Findings, time: float) -> str:

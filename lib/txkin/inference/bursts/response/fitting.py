@@ -19,7 +19,7 @@ from txkin.inference.bursts.response.result import Response
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
 from txkin.observations.checks import check_capture
-from txkin.reading.elapsed import UNITS
+from txkin.time_units import SECONDS
 from txkin.words.numbers import counted, listed, number, round_number
 
 #: The search grows with the number of times, and for a pulse with its square.
@@ -107,9 +107,9 @@ def fit_response(
                 f"Rates per {per} need the unit of the times. Give it with --time-unit, or in the "
                 "name of their column, such as 'time (min)'."
             )
-        if not (isinstance(per, str) and per in UNITS):
-            raise InputError(f"Rates can be per {', '.join(UNITS)}; not per {per!r}.")
-        clock, unit = clock * UNITS[unit] / UNITS[per], per
+        if not (isinstance(per, str) and per in SECONDS):
+            raise InputError(f"Rates can be per {', '.join(SECONDS)}; not per {per!r}.")
+        clock, unit = clock * SECONDS[unit] / SECONDS[per], per
     used = given.cells.complete & (given.cells.frequency > 0) & ~np.isnan(clock)
     _refuse_too_little(clock[used], given.cells.counts[used], given.cells.frequency[used], protocol)
     course = Course(given, clock)
