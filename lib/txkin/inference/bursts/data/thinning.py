@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from txkin.inference.bursts.data.gene_data import GeneData
@@ -29,7 +30,7 @@ _PIECE = 20_000
 def thinned_blocks(data: GeneData, highest: float) -> list[Block]:
     """Returns the counts, thinned to about `highest` at most."""
     blocks = []
-    for block, kept in _classes(data, highest):
+    for block, kept in _blocks(data, highest):
         weight = spread(block.m, block.weight, kept)
         blocks.append(block._replace(m=np.flatnonzero(weight), weight=weight[weight != 0]))
     return blocks
@@ -37,12 +38,14 @@ def thinned_blocks(data: GeneData, highest: float) -> list[Block]:
 
 def outline(data: GeneData, highest: float) -> list[Block]:
     """Returns blocks with about the counts of `thinned_blocks`, at far less cost."""
-    tops = [(block, (block.m * kept).max()) for block, kept in _classes(data, highest)]
+    tops = [(block, (block.m * kept).max()) for block, kept in _blocks(data, highest)]
     return [block._replace(m=np.arange(int(top + 5 * top**0.5) + 1)) for block, top in tops]
 
 
 def spread(m: np.ndarray, cells: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Returns the cells expected at 0, 1, 2, … if each row keeps mRNAs with its own chance."""
+    if (kept == 1).all():
+        return np.bincount(m, cells)
     # Seven standard deviations hold all but 1e-12 of a binomial.
     span = int(7 * math.sqrt((m * kept * (1 - kept)).max()) + 7)
     log_factorial = special.gammaln(np.arange(m.max() + 1) + 1.0)
@@ -58,7 +61,14 @@ def spread(m: np.ndarray, cells: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return total
 
 
-def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray]]:
+def classes(level: np.ndarray, top: float, *keys: ArrayLike) -> Iterator[tuple[np.ndarray, float]]:
+    """Yields the rows that agree in all `keys`, and the level, `top` at most, they can reach."""
+    which = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
+    for rows in (np.flatnonzero(which == i) for i in range(which.max() + 1)):
+        yield rows, min(top, level[rows].min())
+
+
+def _blocks(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray]]:
     """Yields cells that are thinned to one level, as a row each, and the share that each keeps."""
     m, cells, copies, size, factor, speed, period = data.rows
     power = 1.0 if data.size_power is None else data.size_power
@@ -69,10 +79,8 @@ def _classes(data: GeneData, highest: float) -> Iterator[tuple[Block, np.ndarray
     if data.size_power is not None:
         count = _SIZE_CLASSES if highest > LEAST else _FEWEST_CLASSES
         size_class = np.searchsorted(np.quantile(size, np.arange(1, count) / count), size)
-    keys = np.column_stack([copies, speed, period, size_class, rung])
-    which = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    for rows in (which == i for i in range(which.max() + 1)):
-        common, typical = min(top, level[rows].min()), np.exp(np.log(size[rows]).mean())
+    for rows, common in classes(level, top, copies, speed, period, size_class, rung):
+        typical = np.exp(np.log(size[rows]).mean())
         own = int(copies[rows][0]), typical, m[rows].astype(np.int64), cells[rows]
         block = Block(*own, common / typical**power, speed[rows][0], period[rows][0] or None)
         yield block, common / level[rows]

@@ -13,7 +13,7 @@ import numpy as np
 from txkin.inference.bursts.data import levels
 from txkin.inference.bursts.data.experiment import Experiment
 from txkin.inference.bursts.data.sample import effects
-from txkin.inference.bursts.data.thinning import spread
+from txkin.inference.bursts.data.thinning import classes, spread
 from txkin.models.bursts.copies import is_synchronised
 from txkin.models.bursts.stimulus import SPAN
 from txkin.observations.cells import Cells
@@ -122,12 +122,10 @@ class Course:
             most = np.quantile(self.level, _LARGEST, weights=self.cells, method="inverted_cdf")
             top = min(highest / (self.m / self.level).max(), most)
             rung = np.floor(np.log(level / top) / math.log(_RUNG)).clip(min=0)
-        which = np.unique(np.column_stack([rung, copies]), axis=0, return_inverse=True)[1].ravel()
         found = []
-        for own in (np.flatnonzero(which == i) for i in range(which.max() + 1)):
-            common = min(top, level[own].min())
+        for own, common in classes(level, top, rung, copies):
             weights = [
-                _histogram(m[now], cells[now], common / level[now])
+                spread(m[now], cells[now], common / level[now])
                 for now in (own[at[own] == j] for j in range(len(self.times)))
             ]
             counts = [np.flatnonzero(weight > _NEGLIGIBLE) for weight in weights]
@@ -146,7 +144,3 @@ class Course:
             factors *= (np.bincount(self.slide_replicate, sums.total) + 0.5) / (due + 0.5)
             factors /= np.exp(np.log(factors[self.following]).mean())
         return factors
-
-
-def _histogram(m: np.ndarray, cells: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    return np.bincount(m, cells) if (kept == 1).all() else spread(m, cells, kept)
