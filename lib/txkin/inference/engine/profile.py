@@ -137,84 +137,130 @@ def _walk(
     The work is done in s = side · quantity, which grows outwards. Unless `precise`, the walk only
     tells whether the end is open. It gives up on an end that will not pass s = `known`.
     """
-
-    # A wider drop is the usual one on a likelihood that is this many times as steep.
-    steep = max(drop / DROP, 1.0)
-    near, softest = _NEAR * steep, _SOFTEST * steep
-    # Another likelihood's top only moves the cut. The parabola is still this one's own.
-    top, drop = survey.best.ll, survey.best.ll - (top - drop)
-
-    def place(point: Point) -> float:
-        return side * float(point.quantities[quantity])
-
-    def shortfall(point: Point) -> float:
-        # The root of the drop is linear in s for a parabola, so Newton's method is nearly exact.
-        return math.sqrt(max(top - point.ll, 0.0))
-
-    inside = max((p for p in survey.points if top - p.ll <= drop), key=place)
-    s_in, s_out, goal = place(inside), math.inf, math.sqrt(drop)
-    # A quantity at its opposite limit has no slope to follow, so it is first drawn back from there.
-    x, stride = (softened(inside), 0.0) if s_in < -FAR else (inside.x, 0.5 if precise else 3.0)
-    target, stiffness, branched = max(s_in, -FAR / 2) + stride, softest, False
+    walk = _Walk(survey, quantity, side, top, drop, precise)
     if known == math.inf:
         return side * known
     for _ in range(_MOST_TRIALS):
-        if s_in > FAR:
+        if walk.s_in > FAR:
             return side * math.inf
-        (point,) = yield [Trial(survey.dataset, x, quantity, side * target, stiffness)]
+        (point,) = yield [walk.trial()]
         if point.ll == -math.inf:
             break
         survey.points.append(point)
-        s, fall = place(point), stiffness * (target - place(point))
-        root = shortfall(point)
-        if root <= goal and (point.x == x).all() and s < target and stiffness < _STIFFEST:
-            # The spring was too weak to be worth a step, so its tension is no slope.
-            stiffness *= 8
+        if walk.is_slack(point):
+            walk.stiffness *= 8
             continue
-        guess = s + 2 * root * (goal - root) / fall if fall > 0 and root > 0 else math.inf
-        stalled = not s_in < s < s_out
-        if root <= goal and s > s_in:
-            stride, inside, s_in = s - s_in, point, s
-            s_out = s_out if s < s_out else math.inf
-        elif root > goal and s > s_in:
-            s_out = min(s, s_out)
-        if s_out <= known:
+        walk.record(point)
+        if walk.s_out <= known:
             return side * known
-        if not precise and s_out < math.inf:
-            return side * s_out
+        if not precise and walk.s_out < math.inf:
+            return side * walk.s_out
+        if (end := walk.end(point)) is not None and not (yield from walk.branch_beyond(end)):
+            return side * end
+        walk.aim(point)
+        if walk.stiffness > _STIFFEST:
+            break
+    # A walk that ran out of reach found no end, and must not pass its last step off as one.
+    return side * walk.s_out
 
-        if (abs(root**2 - drop) < near and abs(guess - s) < 0.1) or s_out - s_in < 1e-5:
-            end = min(max(guess, s_in), s_out) if abs(guess - s) < 0.1 else s_in
-            # The profile can have another branch, which grows from another peak or a limit.
-            good = [softened(p) for p in survey.peaks[1:] if p.ll > top - drop]
-            seeds = [] if branched else [*map(well_inside, survey.peaks[:1]), *good]
-            found = yield [
-                Trial(survey.dataset, x, quantity, side * target, stiffness, tolerance=near / 4)
-                for x in seeds
-            ]
-            survey.points += found
-            beyond = [p for p in found if p.ll > top - drop and place(p) > end + 1e-4]
-            if not beyond:
-                return side * end
-            inside = max(beyond, key=place)
-            s_in, s_out, guess, fall, stride, branched = (
-                place(inside),
-                math.inf,
-                math.inf,
-                0,
-                0.2,
-                True,
-            )
 
+class _Walk:
+    """How far a walk has come. A spring pulls the quantity to a `target`, and the rest climbs.
+
+    Attributes:
+        s_in, s_out: The furthest s known to be inside the cut, and the nearest known to be outside.
+        fall, guess: The profile's downward slope at the last point, and where that puts the cut.
+        stalled: Whether that point failed to land between `s_in` and `s_out`.
+    """
+
+    inside: Point
+    s_in: float
+    s_out: float
+
+    def __init__(
+        self, survey: Survey, quantity: int, side: int, top: float, drop: float, precise: bool
+    ) -> None:
+        self.survey, self.quantity, self.side = survey, quantity, side
+        # A wider drop is the usual one on a likelihood that is this many times as steep.
+        self.steep = max(drop / DROP, 1.0)
+        self.near, self.stiffness = _NEAR * self.steep, _SOFTEST * self.steep
+        # Another likelihood's top only moves the cut. The parabola is still this one's own.
+        self.top, self.drop = survey.best.ll, survey.best.ll - (top - drop)
+        self.goal = math.sqrt(self.drop)
+        self._start_at([p for p in survey.points if self.top - p.ll <= self.drop])
+        self.x, self.stride = self.inside.x, 0.5 if precise else 3.0
+        if self.s_in < -FAR:
+            # A quantity at its opposite limit has no slope to follow, so it is first drawn back.
+            self.x, self.stride = softened(self.inside), 0.0
+        self.target = max(self.s_in, -FAR / 2) + self.stride
+        self.branched = self.stalled = False
+
+    def trial(self) -> Trial:
+        """Returns the next climb."""
+        return Trial(*self._pulled(self.x))
+
+    def is_slack(self, point: Point) -> bool:
+        """Returns whether the spring was too weak for a step, so that its tension is no slope."""
+        unmoved = (point.x == self.x).all() and self._place(point) < self.target
+        return bool(unmoved and self._shortfall(point) <= self.goal and self.stiffness < _STIFFEST)
+
+    def record(self, point: Point) -> None:
+        """Narrow the bracket with a new point, and guess the cut from the spring's tension."""
+        s, root = self._place(point), self._shortfall(point)
+        self.fall = fall = self.stiffness * (self.target - s)
+        self.guess = s + 2 * root * (self.goal - root) / fall if fall > 0 and root > 0 else math.inf
+        self.stalled = not self.s_in < s < self.s_out
+        if root <= self.goal and s > self.s_in:
+            self.stride, self.inside, self.s_in = s - self.s_in, point, s
+            self.s_out = self.s_out if s < self.s_out else math.inf
+        elif root > self.goal and s > self.s_in:
+            self.s_out = min(s, self.s_out)
+
+    def end(self, point: Point) -> float | None:
+        """Returns the end of this branch of the profile, if the last point has settled it."""
+        is_close = abs(self.guess - self._place(point)) < 0.1
+        on_cut = abs(self._shortfall(point) ** 2 - self.drop) < self.near
+        if not ((on_cut and is_close) or self.s_out - self.s_in < 1e-5):
+            return None
+        return min(max(self.guess, self.s_in), self.s_out) if is_close else self.s_in
+
+    def branch_beyond(self, end: float) -> Search[bool]:
+        """Move, once, to any branch that grows from another peak or a limit and passes `end`."""
+        peaks, cut = self.survey.peaks, self.top - self.drop
+        good = [softened(p) for p in peaks[1:] if p.ll > cut]
+        seeds = [] if self.branched else [*map(well_inside, peaks[:1]), *good]
+        found = yield [Trial(*self._pulled(x), tolerance=self.near / 4) for x in seeds]
+        self.survey.points += found
+        if beyond := [p for p in found if p.ll > cut and self._place(p) > end + 1e-4]:
+            self._start_at(beyond)
+            self.stride, self.branched = 0.2, True
+        return bool(beyond)
+
+    def aim(self, point: Point) -> None:
+        """Set the next start, target and stiffness."""
+        guess, s_in, s_out = self.guess, self.s_in, self.s_out
         if s_out == math.inf:
-            guess = min(guess if guess > s_in else math.inf, s_in + min(max(3 * stride, 1.0), 8.0))
+            furthest = s_in + min(max(3 * self.stride, 1.0), 8.0)
+            guess = min(guess if guess > s_in else math.inf, furthest)
         elif not s_in < guess < s_out:
             guess = (s_in + s_out) / 2
         # The spring must outweigh the profile's curvature, or it stretches instead of moving it.
-        stiffness = max(softest, 4 * fall**2 / steep, 4 * stiffness * stalled)
-        if stiffness > _STIFFEST:
-            break
-        x = point.x if s_in <= s <= s_out else inside.x
-        target = guess + max(fall, 0) / stiffness
-    # A walk that ran out of reach found no end, and must not pass its last step off as one.
-    return side * s_out
+        needed = 4 * self.fall**2 / self.steep
+        self.stiffness = max(_SOFTEST * self.steep, needed, 4 * self.stiffness * self.stalled)
+        self.x = point.x if s_in <= self._place(point) <= s_out else self.inside.x
+        self.target = guess + max(self.fall, 0) / self.stiffness
+
+    def _start_at(self, inside: list[Point]) -> None:
+        self.inside = max(inside, key=self._place)
+        self.s_in, self.s_out = self._place(self.inside), math.inf
+        self.fall, self.guess = 0.0, math.inf
+
+    def _pulled(self, x: np.ndarray) -> tuple[int, np.ndarray, int, float, float]:
+        return self.survey.dataset, x, self.quantity, self.side * self.target, self.stiffness
+
+    def _place(self, point: Point) -> float:
+        return self.side * float(point.quantities[self.quantity])
+
+    def _shortfall(self, point: Point) -> float:
+        # The root of the drop is linear in s for a parabola, so Newton's method is nearly exact.
+        return math.sqrt(max(self.top - point.ll, 0.0))
