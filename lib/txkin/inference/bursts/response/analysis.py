@@ -10,7 +10,7 @@ import numpy as np
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts.priors import ModelPrior
-from txkin.inference.bursts.response import estimates, predictions, rivals
+from txkin.inference.bursts.response import predictions, rivals, tables
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import PRECISE, ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search
@@ -86,7 +86,7 @@ class Analysis:
         self._enough = max(self.highest / self.dispersion, min(self.highest, _FEWEST_COUNTS))
         ends = self._intervals()
         #: Each quantity's estimate and 95% interval, on its scale without ends.
-        self.table = estimates.table(self.search, self.best, ends)
+        self.table = self.search.table(self.best, ends)
         self.rivals, across = None, np.full(ends.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Weighing the rivals")
@@ -97,8 +97,9 @@ class Analysis:
         #: The same estimates with their ranges across models, which are NaN where there is none.
         self.across_models = np.hstack([self.table[:, :1], across])
         if course.crossed:
-            between = estimates.between_replicates(
-                self.search, course, self.best, self.highest, self.dispersion
+            whole, x = self.search.over_course(self.search.best(self.best)[0])
+            between = tables.between_replicates(
+                self.stimulus, whole, x, course, self.highest, self.dispersion
             )
             self.table = _widened(self.table, between)
             self.across_models = _widened(self.across_models, between)
@@ -150,7 +151,7 @@ class Analysis:
         """Returns the quantities at a mechanism's best fit, on the scales of `table`."""
         hypothesis, point = self.search.best(mechanism)
         column = point.quantities[:, None]
-        return estimates.shares_of_course(self.stimulus, hypothesis, column)[:, 0]
+        return tables.shares_of_course(self.stimulus, hypothesis, column)[:, 0]
 
     def sample(self, prior: ModelPrior, capture: float, seed: int, max_draws: int) -> "Posterior":
         """Returns the posterior under the best mechanism, with its quantities on their scales."""
@@ -160,7 +161,7 @@ class Analysis:
         search, usual = self.search, self.stimulus
         lowest = search.best(self.best)[1].ll - 3 * DROP * self.dispersion
         good = [h for h in search.ranked([self.best]) if search.surveys[h].best.ll > lowest]
-        (whole, *_), peaks = zip(*(estimates.over_course(search, h) for h in good), strict=True)
+        (whole, *_), peaks = zip(*map(search.over_course, good), strict=True)
         # An idle coordinate would only slow the sampler down.
         own = Stimulus(usual.model, usual.protocol, usual.rates, len(self.best))
         is_used = np.tile(np.arange(usual.slots) < own.slots, usual.changes)
@@ -177,9 +178,9 @@ class Analysis:
             search = Search(likelihood, self.course, _ROUGH_TOLERANCE)
             search.refine(self.search, self.mechanisms)
         search.spread(self.mechanisms, drop + 1, each=False)
-        ends = estimates.intervals(search, self.mechanisms, drop)
+        ends = search.intervals(self.mechanisms, drop)
         plausible = filter(None, self.search.plausible(self.dispersion))
-        return estimates.union([ends, *(self.best_over_course(one)[:, None] for one in plausible)])
+        return tables.union([ends, *(self.best_over_course(one)[:, None] for one in plausible)])
 
     def _likelihood(self, stimulus: Stimulus, highest: float, slack: float) -> ResponseLikelihood:
         return ResponseLikelihood(

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import special
 
 from txkin import rules
-from txkin.inference.bursts.response import estimates
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search, inside
@@ -86,7 +85,7 @@ def weigh(
         own = search.stimulus.places(names)
         so_far = np.full((len(search.stimulus.quantities), 2), np.nan)
         so_far[own] = across[rows]
-        found = estimates.intervals(search, mechanisms, DROP * dispersion, top, so_far, windows=2)
+        found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
     return Rivals(across, gains, searches.get(rules.better_model(gains, tests) or ""))

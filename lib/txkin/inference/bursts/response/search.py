@@ -14,10 +14,12 @@ from txkin import rules
 from txkin.inference.bursts.response import starts
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
+from txkin.inference.bursts.response.tables import shares_of_course, shares_of_windows, union
+from txkin.inference.engine import profile
 from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, softened
 from txkin.inference.engine.trials import Trial, settle
-from txkin.models.bursts.stimulus import Hypothesis, Mechanism, Stimulus
+from txkin.models.bursts.stimulus import SPAN, Hypothesis, Mechanism, Stimulus
 
 # The choices of windows that the means favour most are all climbed in.
 _WINDOWS = 8
@@ -133,6 +135,67 @@ class Search:
         for (hypothesis, _), point in zip(seeds, points, strict=True):
             if point.ll > -np.inf:
                 self.surveys.setdefault(hypothesis, Survey(index(hypothesis))).add_peaks([point])
+
+    def intervals(
+        self,
+        mechanisms: Sequence[Mechanism],
+        drop: float,
+        top: float = -np.inf,
+        known: np.ndarray | None = None,
+        windows: int = 3,
+    ) -> np.ndarray:
+        """Returns each quantity's ends on its scale, with times as shares of the whole course.
+
+        An interval holds every value at which some hypothesis comes within `drop` of the best of
+        all. The surveys keep any higher peak that is met on the way.
+
+        Args:
+            top: A higher log-likelihood to measure from, such as another model's.
+            known: Ends to begin from. The quantities that are NaN there are not looked into.
+            windows: Where the data hardly fix the time, a mechanism is profiled in this many. Its
+                other windows count whole, and with their best fits.
+        """
+        stimulus, surveys, ranked = self.stimulus, self.surveys, self.ranked(mechanisms)
+        top = max(top, self.top(mechanisms))
+        good = [hypothesis for hypothesis in ranked if surveys[hypothesis].best.ll > top - drop]
+        # A mechanism that another contains adds nothing to that one's intervals.
+        widest = [
+            a
+            for a in good
+            if not any(set(a.mechanism) < set(b.mechanism) and a.windows == b.windows for b in good)
+        ]
+        found = [shares_of_course(stimulus, h, surveys[h].best.quantities[:, None]) for h in good]
+        ends = union(found if known is None else [*found, known])
+        # Each end is found to within a hundredth of the drop, and needs no more exact climbs.
+        self.likelihood.resolution = drop / 2000
+        for rank, hypothesis in enumerate(widest):
+            free = stimulus.varies(hypothesis.mechanism)
+            free = free if known is None else [i for i in free if not np.isnan(known[i, 0])]
+            table = surveys[hypothesis].best.quantities[:, None].repeat(2, axis=1)
+            if sum(other.mechanism == hypothesis.mechanism for other in widest[:rank]) < windows:
+                so_far = shares_of_windows(stimulus, hypothesis, ends)[free]
+                own = self.likelihood, [surveys[hypothesis]], free, [top], drop, so_far
+                table[free] = profile.intervals(*own)[0]
+            else:
+                table[stimulus.time_columns] = -np.inf, np.inf
+            ends = union([ends, shares_of_course(stimulus, hypothesis, table)])
+        return ends
+
+    def table(self, mechanism: Mechanism, ends: np.ndarray) -> np.ndarray:
+        """Returns the estimates under one mechanism, and beside them the ends from `intervals`."""
+        hypothesis, best = self.best(mechanism)
+        values, free = best.quantities.copy(), self.stimulus.varies(mechanism)
+        survey = self.surveys[hypothesis]
+        values[free] = profile.estimates(self.likelihood, [survey], free, ends[None, free])[0]
+        values = shares_of_course(self.stimulus, hypothesis, values[:, None])
+        return np.hstack([values, np.fmin(ends[:, :1], values), np.fmax(ends[:, 1:], values)])
+
+    def over_course(self, hypothesis: Hypothesis) -> tuple[Hypothesis, np.ndarray]:
+        """Returns a hypothesis and its best fit again, with windows that span the whole course."""
+        x = self.surveys[hypothesis].best.x
+        whole = hypothesis._replace(windows=((0.0, SPAN),) * len(hypothesis.windows))
+        times = self.times(hypothesis, x)
+        return whole, self.stimulus.placed(x, times, np.array(whole.windows), 1e-3)
 
     def _beside(self, hypothesis: Hypothesis) -> Iterator[Seed]:
         """Its best fit, with one change moved to a neighbouring window that is worse so far."""
