@@ -74,7 +74,7 @@ def test_the_command_says_when_it_compiles(course, monkeypatch, capsys):
         numba.njit(lambda: 1)()
         raise txkin.InputError("Far enough.")
 
-    monkeypatch.setattr("txkin.inference.rhythms.hidden.fitting.weigh", compile_and_stop)
+    monkeypatch.setattr("txkin.inference.rhythms.hidden.fitting.evidences", compile_and_stop)
     assert main(["hidden-tf", str(course), *GENES]) == 2
     assert "Compiling for this machine" in capsys.readouterr().err
 

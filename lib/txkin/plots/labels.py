@@ -58,9 +58,9 @@ def uncrowd(figure: Figure) -> None:
         low, high = sorted(ax.get_xlim())
         shown = [text for text in ax.get_xticklabels() if low <= text.get_position()[0] <= high]
         boxes += [(ax, text.get_window_extent().padded(figure.dpi / 50)) for text in shown]
-    for (one, box), (other, next_box) in itertools.pairwise(boxes):
+    for (left, box), (other, next_box) in itertools.pairwise(boxes):
         if box.overlaps(next_box):
-            for ax in (one, other):
+            for ax in (left, other):
                 ax.tick_params(axis="x", labelrotation=90)
 
 

@@ -42,7 +42,7 @@ def corner_plot(
         truths=truths,
         truth_color=style.BLACK,
         color=style.BLUE,
-        axes_scale=["log" if one else "linear" for one in logs],
+        axes_scale=["log" if is_log else "linear" for is_log in logs],
         levels=(0.5, 0.95),
         bins=28,
         smooth=1.0,

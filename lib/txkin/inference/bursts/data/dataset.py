@@ -9,7 +9,7 @@ import numpy as np
 from txkin.inference.bursts.data import thinning
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.bursts.data.population import MAX_NODES
-from txkin.inference.bursts.data.weights import more_nodes, weigh
+from txkin.inference.bursts.data.weights import more_nodes, weighted_counts
 from txkin.models.bursts.model import Model, Query
 from txkin.observations.weighted import Block, blocks
 from txkin.solvers.transient import FINEST
@@ -88,7 +88,7 @@ def dataset(data: GeneData, nodes: int, highest: float = math.inf) -> Dataset:
             block._replace(factor=factor, speed=speed, period=own.gene.period)
             for own, factor, speed in own_cells
             for block in blocks(
-                weigh(own.cells, own.gene, nodes if own.cells.half_range else 1, power)
+                weighted_counts(own.cells, own.gene, nodes if own.cells.half_range else 1, power)
             )
         ]
     cells = np.array([block.weight.sum() for block in parts])

@@ -101,7 +101,7 @@ def _gather(
 
 
 @kernel
-def weigh(cells: Population, gene: Gene, nodes: int, power: float) -> WeightedCounts:
+def weighted_counts(cells: Population, gene: Gene, nodes: int, power: float) -> WeightedCounts:
     """Returns the counts, weighted for interpolation between `nodes` sizes."""
     moments, slot, top = _gather(cells, gene, nodes, power)
     rays, on_rays = np.empty(len(gene.cells), np.int64), 0

@@ -61,8 +61,8 @@ def _best_if_equal(a: Found, b: Found, held: int, null: float) -> float:
     best, low, high = -np.inf, np.inf, -np.inf
     for side in (-1, 1):
         best = max(best, limit_height(a.found, held, side) + limit_height(b.found, held, side))
-    for one, shift in ((a, 0.0), (b, null)):
-        for s in (one.bounds[held, 0], estimate(one.found, held), one.bounds[held, 1]):
+    for group, shift in ((a, 0.0), (b, null)):
+        for s in (group.bounds[held, 0], estimate(group.found, held), group.bounds[held, 1]):
             if abs(s) < np.inf:
                 low, high = min(low, s - shift), max(high, s - shift)
     if low > high:

@@ -7,7 +7,7 @@ import numpy as np
 from txkin.compiled import inner, kernel
 from txkin.inference.bursts.data.population import MAX_NODES, Gene, Population
 from txkin.inference.bursts.data.summaries import SUMMARY, summarise
-from txkin.inference.bursts.data.weights import first_nodes, more_nodes, weigh
+from txkin.inference.bursts.data.weights import first_nodes, more_nodes, weighted_counts
 from txkin.inference.bursts.fast.goodness import misfit
 from txkin.inference.bursts.fast.likelihood import Workspace, log_likelihoods, workspace
 from txkin.inference.bursts.fast.search import (
@@ -53,7 +53,7 @@ class Found(NamedTuple):
 
 @inner
 def _arranged(cells: Population, gene: Gene, resolution: Resolution) -> Workspace:
-    return workspace(weigh(cells, gene, resolution[0], 1.0), gene.period, resolution[1])
+    return workspace(weighted_counts(cells, gene, resolution[0], 1.0), gene.period, resolution[1])
 
 
 @inner

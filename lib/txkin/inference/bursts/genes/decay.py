@@ -100,12 +100,12 @@ class _Times:
     """How each gene's molecules divide into new and old, in cells with several labelling times."""
 
     def __init__(self, new: sparse.csr_array, old: sparse.csr_array, cells: Subset) -> None:
-        self.times = np.array([one.time for one in cells.times])
-        made, left = ([one.levels(counts) for one in cells.times] for counts in (new, old))
-        news, olds = (np.hstack([one.total for one in sums]) for sums in (made, left))
+        self.times = np.array([part.time for part in cells.times])
+        made, left = ([part.levels(counts) for part in cells.times] for counts in (new, old))
+        news, olds = (np.hstack([level.total for level in sums]) for sums in (made, left))
         #: By gene and time: all molecules, and those in a cell of size 1.
         self.totals = news + olds + _HALF / len(self.times)
-        self.means = self.totals / np.hstack([one.exposure for one in made]).clip(min=1e-9)
+        self.means = self.totals / np.hstack([level.exposure for level in made]).clip(min=1e-9)
         #: New over old molecules in all cells together, and the rate of decay that gives that.
         self.ratio = (news.sum(axis=1) + _HALF) / (olds.sum(axis=1) + _HALF)
         self.rate = self.rates(self.ratio)

@@ -109,7 +109,7 @@ def measure_depth(data: Any) -> Depth:
 
 def depth_of(matrix: CountMatrix) -> Depth:
     """Returns how each cell's weighted total compares with that expected of an average cell."""
-    genes = _weigh(matrix, np.ones(len(matrix.cells)))
+    genes = _gene_sums(matrix, np.ones(len(matrix.cells)))
     totals, expected = (
         part[0] for part in _totals(matrix, genes, np.zeros(len(matrix.genes), int))
     )
@@ -119,7 +119,7 @@ def depth_of(matrix: CountMatrix) -> Depth:
     ratio = spread / own_spread if own_spread > 0 else 1.0
 
     # Those Fano factors include depth itself, which undervalues abundant genes. So weigh again.
-    refined = _weigh(matrix, _divide(totals, expected, 0.0))
+    refined = _gene_sums(matrix, _divide(totals, expected, 0.0))
     weights, means = refined.weights, genes.means
     # Dealt by rank, so that the folds are alike and do not depend on the order of the rows.
     names = np.array(matrix.genes, dtype=object).argsort(kind="stable").argsort()
@@ -181,7 +181,7 @@ def typical_fold(matrix: CountMatrix, first: NDArray[np.intp], second: NDArray[n
     """
     cells = np.arange(len(matrix.cells))
     a, b, both = (
-        _weigh(matrix, np.isin(cells, some).astype(float))
+        _gene_sums(matrix, np.isin(cells, some).astype(float))
         for some in (first, second, [*first, *second])
     )
     # A gene that one group lacks may be blank there, and says nothing of depth.
@@ -200,7 +200,7 @@ def _n_folds(mean_total: float) -> int:
     return int(np.clip(needed, _FEWEST_FOLDS, _MOST_FOLDS))
 
 
-def _weigh(matrix: CountMatrix, sizes: NDArray[np.float64]) -> _Genes:
+def _gene_sums(matrix: CountMatrix, sizes: NDArray[np.float64]) -> _Genes:
     sums, exposure, observed, squares = np.zeros((4, len(matrix.genes)))
     inverse_sizes, filled = _divide(np.ones(len(sizes)), sizes, 0.0), (sizes > 0).astype(float)
     for block, counts, blanks in _blocks(matrix):

@@ -100,10 +100,12 @@ def _side_by_side(parts: dict[str, Inputs]) -> Inputs:
     counts = sparse.hstack([old.counts for old in olds], "csr")
     accounts = [part.old_account for part in parts.values() if part.old_account]
     account = InputSummary(
-        " and ".join(one.source for one in accounts),
+        " and ".join(account.source for account in accounts),
         {"genes": counts.shape[0], "cells": counts.shape[1]},
         left_out={
-            f"{why}, in {one.source}": x for one in accounts for why, x in one.left_out.items()
+            f"{why}, in {account.source}": x
+            for account in accounts
+            for why, x in account.left_out.items()
         },
     )
     return Inputs(matrix, FromOld(counts, np.all([o.listed for o in olds], axis=0)), account, True)

@@ -163,11 +163,11 @@ def _layers(matrix: CountMatrix) -> str:
 
 
 def _some(
-    one: sparse.csr_array, other: sparse.csr_array, listed: np.ndarray
+    first: sparse.csr_array, other: sparse.csr_array, listed: np.ndarray
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """About a million values of each, which are enough to judge by."""
-    some = np.flatnonzero(listed)[:: 1 + max(one.nnz, other.nnz) // 1_000_000]
-    return one[some].astype(float), other[some].astype(float)
+    some = np.flatnonzero(listed)[:: 1 + max(first.nnz, other.nnz) // 1_000_000]
+    return first[some].astype(float), other[some].astype(float)
 
 
 def _includes(whole: sparse.csr_array, part: sparse.csr_array) -> bool:

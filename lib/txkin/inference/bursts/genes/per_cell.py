@@ -96,10 +96,10 @@ def copy_numbers(copies: Any, matrix: CountMatrix) -> NDArray[np.float64]:
 def check_same_index(matrix: CountMatrix, **given: Any) -> None:
     """Where the cells have no names to match, refuse Series that disagree on their order."""
     indexes = {name: value.index for name, value in given.items() if isinstance(value, pd.Series)}
-    for (one, first), (other, second) in itertools.pairwise(indexes.items()):
+    for (name, first), (other, second) in itertools.pairwise(indexes.items()):
         if not first.equals(second) and matrix.cells == numbered(len(matrix.cells)):
             raise InputError(
-                f"{one} and {other} have different indexes, and the matrix has no names for its "
+                f"{name} and {other} have different indexes, and the matrix has no names for its "
                 "cells. Name them, or pass arrays in the matrix's order."
             )
 

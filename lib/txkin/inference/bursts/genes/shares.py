@@ -120,7 +120,7 @@ def refuse_swapped(shares: Shares, cells: np.ndarray, strata: np.ndarray) -> Non
     )
     # After a short label that sign is faint, but the two kinds differ plainly in their noise.
     sides = _pairs(new, new_depth), _pairs(total - new, depth - new_depth + _PRIOR)
-    smoother, noisier = (_far_fewer(*one, *other) for one, other in (sides, sides[::-1]))
+    smoother, noisier = (_far_fewer(*side, *other) for side, other in (sides, sides[::-1]))
     if falls or smoother > 4 * noisier + max(_SWAPPED, len(new) / 4):
         raise InputError(
             "The new and the old molecules seem to be swapped. Bursts should show most in the new "

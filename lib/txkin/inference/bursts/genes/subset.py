@@ -47,11 +47,11 @@ class Subset(NamedTuple):
             return genes
         # The rates are in the snapshot units of one period. Each other time has its own such units.
         by_time, level = [], np.empty((len(genes), len(self.times)))
-        for i, one in enumerate(self.times):
-            own_periods = (periods * one.time).clip(labelling.SHORTEST, labelling.LONGEST)
-            level[:, i] = made_in(periods)(one.time)
+        for i, timed in enumerate(self.times):
+            own_periods = (periods * timed.time).clip(labelling.SHORTEST, labelling.LONGEST)
+            level[:, i] = made_in(periods)(timed.time)
             speeds = np.tanh(own_periods / 2) / np.tanh(periods / 2)
-            parts = one.genes(block, own_periods), level[:, i].tolist(), speeds.tolist()
+            parts = timed.genes(block, own_periods), level[:, i].tolist(), speeds.tolist()
             by_time.append(list(map(Replicate, *parts)))
         codes = np.empty(len(self.columns), np.intp)
         for i, places in enumerate(self._places(self.times)):
@@ -69,13 +69,13 @@ class Subset(NamedTuple):
         if not self.replicates:
             return self.genes(block, periods)
         factors = self.levels(block, None if periods is None else made_in(periods)).factors
-        out, parts = [], zip(*(one.genes(block, periods) for one in self.replicates), strict=True)
-        places = self._places(self.times)
+        parts = zip(*(part.genes(block, periods) for part in self.replicates), strict=True)
+        out, places = [], self._places(self.times)
         for whole, own, factor in zip(self.genes(block, periods), parts, factors, strict=True):
             by_cell = factor[self.replicate]
             times = tuple(
-                one._replace(data=_rescaled(one.data, by_cell[cells]))
-                for one, cells in zip(whole.times, places, strict=False)
+                timed._replace(data=_rescaled(timed.data, by_cell[cells]))
+                for timed, cells in zip(whole.times, places, strict=False)
             )
             replicates = tuple(map(Replicate, own, factor.tolist()))
             out.append(_rescaled(whole, by_cell)._replace(replicates=replicates, times=times))
@@ -89,7 +89,7 @@ class Subset(NamedTuple):
         sums = []
         for part in self.replicates or [self]:
             if by_time and part.times:
-                each = (one._sums(block, by_time(one.time)) for one in part.times)
+                each = (timed._sums(block, by_time(timed.time)) for timed in part.times)
                 raw = np.sum(list(each), axis=0)
             else:
                 raw = part._sums(block, 1.0)

@@ -56,7 +56,7 @@ class Analysis:
         announce: Announce,
     ) -> None:
         self.course, self.mechanisms = course, list(mechanisms)
-        parts = (itertools.combinations(one, n) for one in mechanisms for n in range(len(one)))
+        parts = (itertools.combinations(full, n) for full in mechanisms for n in range(len(full)))
         self.simpler = [p for p in dict.fromkeys(itertools.chain(*parts)) if p not in mechanisms]
         rates = list(dict.fromkeys(itertools.chain(*mechanisms)))
         self.stimulus = Stimulus(model, protocol, rates, max(map(len, mechanisms)))
@@ -90,7 +90,7 @@ class Analysis:
         self.rivals, across = None, np.full(ends.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Weighing the rivals")
-            self.rivals = rivals.weigh(
+            self.rivals = rivals.search_rivals(
                 self.search, course, mechanisms, self.table[:, 1:], self.dispersion
             )
             across = self.rivals.ends
@@ -180,7 +180,7 @@ class Analysis:
         search.spread(self.mechanisms, drop + 1, each=False)
         ends = search.intervals(self.mechanisms, drop)
         plausible = filter(None, self.search.plausible(self.dispersion))
-        return tables.union([ends, *(self.best_over_course(one)[:, None] for one in plausible)])
+        return tables.union([ends, *(x[:, None] for x in map(self.best_over_course, plausible))])
 
     def _likelihood(self, stimulus: Stimulus, highest: float, slack: float) -> ResponseLikelihood:
         return ResponseLikelihood(

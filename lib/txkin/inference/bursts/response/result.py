@@ -173,14 +173,14 @@ class Response(Result):
         With `simpler`, those that the compared ones contain are listed too, down to "none".
         """
         analysis, rows = self._analysis, {}
-        for one in sorted(analysis.mechanisms + analysis.simpler * simpler, key=analysis.aic):
-            own = self._shown(analysis.best_over_course(one))
-            rows[_name(one)] = {
-                "parameters": analysis.stimulus.parameters(one),
-                "log_likelihood": analysis.search.height(one),
-                "delta_aic": analysis.aic(one) - analysis.aic(analysis.best),
-                "plausible": one in analysis.plausible,
-            } | {name: float(own[name]) if one else math.nan for name in ("half_life", "delay")}
+        for mechanism in sorted(analysis.mechanisms + analysis.simpler * simpler, key=analysis.aic):
+            own = self._shown(analysis.best_over_course(mechanism))
+            rows[_name(mechanism)] = {
+                "parameters": analysis.stimulus.parameters(mechanism),
+                "log_likelihood": analysis.search.height(mechanism),
+                "delta_aic": analysis.aic(mechanism) - analysis.aic(analysis.best),
+                "plausible": mechanism in analysis.plausible,
+            } | {k: float(own[k]) if mechanism else math.nan for k in ("half_life", "delay")}
         return pd.DataFrame.from_dict(rows, orient="index")
 
     def times(self) -> pd.DataFrame:
@@ -272,7 +272,8 @@ class Response(Result):
         return (course.clock[course.at[row]], int(course.m[row])) if like_it < STRAY else None
 
     def _named(self, name: str | None) -> Mechanism:
-        known = {_name(one): one for one in self._analysis.mechanisms + self._analysis.simpler}
+        every = self._analysis.mechanisms + self._analysis.simpler
+        known = {_name(mechanism): mechanism for mechanism in every}
         if name is not None and name not in known:
             raise InputError(f"The mechanisms are {', '.join(known)}; not {name!r}.")
         return known[name or self.mechanism]

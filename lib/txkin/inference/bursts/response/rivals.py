@@ -49,7 +49,7 @@ class Rivals(NamedTuple):
     better: Search | None
 
 
-def weigh(
+def search_rivals(
     known: Search,
     course: Course,
     mechanisms: Sequence[Mechanism],

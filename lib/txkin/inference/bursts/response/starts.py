@@ -73,7 +73,7 @@ def shapes(stimulus: Stimulus, course: Course) -> np.ndarray:
     rest = max(mean[0], error[0])
     # A gene that is nearly off at rest shows the size of its bursts only later.
     excess = np.fmax(fano[[0, int(mean.argmax())]] - 1, 0.1)
-    x = np.vstack([chart.starts(rest, one / rest) for one in excess])
+    x = np.vstack([chart.starts(rest, variance / rest) for variance in excess])
     first = course.at == 0
     kept = min(1.0, 60 / max(course.m[first].max(), 1))
     cells = np.bincount(np.int64(course.m[first] * kept), course.cells[first])

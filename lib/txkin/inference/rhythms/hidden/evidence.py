@@ -31,7 +31,7 @@ def pool(runs: list[Run]) -> Evidence:
     return Evidence(float(values.mean()), error, points, len(runs), converged)
 
 
-def weigh(models: Mapping[str, TargetModel], effort: Effort) -> dict[str, Evidence]:
+def evidences(models: Mapping[str, TargetModel], effort: Effort) -> dict[str, Evidence]:
     """Run each model twice, and again while its error is large or a verdict hangs on it.
 
     Returns:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from txkin.errors import InputError
 from txkin.inference.rhythms.hidden.candidates import prepare, rank
-from txkin.inference.rhythms.hidden.evidence import weigh
+from txkin.inference.rhythms.hidden.evidence import evidences
 from txkin.inference.rhythms.hidden.nested import LIVE_POINTS
 from txkin.inference.rhythms.hidden.preparation import set_up
 from txkin.inference.rhythms.hidden.runs import Effort
@@ -97,4 +97,4 @@ def hidden_tf(
         print(account, *setup.notes, sep="\n", file=sys.stderr)
     with stages(progress) as announce:
         effort = effort._replace(announce=announce)
-        return HiddenTF(setup, weigh(setup.models, effort), account, rank(others, effort))
+        return HiddenTF(setup, evidences(setup.models, effort), account, rank(others, effort))
