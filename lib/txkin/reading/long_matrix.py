@@ -54,9 +54,10 @@ def check_not_long(layout: Layout, labels: list[int], name: list[int], transpose
     opening = f"{layout.grid.place(line)}: {text.strip()!r} is named in more than one row."
     if of_molecules:
         raise InputError(
-            f"{opening} This table seems to have a row for each molecule, and not one for each "
-            "gene with a column for each cell. Give the instrument's matrix of counts, such as "
-            "Xenium's cell_feature_matrix.h5 or MERSCOPE's cell_by_gene.csv."
+            f"{opening} This table seems to have a row for each molecule or measurement, and not "
+            "one for each gene with a column for each cell. Give the instrument's matrix of "
+            "counts, such as Xenium's cell_feature_matrix.h5. If it has a row for each cell, use "
+            "txkin fit."
         )
     raise InputError(
         f"{opening} This table seems to have a row for each gene in each cell, and such tables "

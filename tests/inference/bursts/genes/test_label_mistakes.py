@@ -196,3 +196,15 @@ def test_a_swap_is_found_after_a_short_label():
     new, old = cells([0.1], genes=20, n=150)
     with pytest.raises(InputError, match="swapped"):
         fit(old, old=new)
+
+
+def test_old_molecules_as_noisy_as_the_new_ones_show_no_swap():
+    rng = np.random.default_rng(0)
+    new, old = (rng.poisson(rng.gamma(1.5, size, (10, 500))) for size in (2, 8))
+    assert (fit(new, old=old, size=None)["status"] == "ok").all()
+
+
+def test_shallow_cells_are_not_taken_for_controls():
+    rng = np.random.default_rng(0)
+    new = rng.poisson(2 * np.repeat([0.2, 1], 50), (24, 100))
+    assert UNLABELLED not in fit(new, half_life="4h").attrs["input"]["left_out"]

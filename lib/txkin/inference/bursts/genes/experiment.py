@@ -110,7 +110,6 @@ def describe(
     if replicate is not None:
         labels = per_cell.replicates(replicate, matrix).codes.astype(np.intp)
         is_known &= labels >= 0
-        strata = strata + (strata.max() + 1) * labels
     known = np.flatnonzero(is_known)
     if new:
         refuse_swapped(new.shares, known, strata)

@@ -16,10 +16,10 @@ from txkin.reading.label_times import MOST_TIMES, read_times
 _JUDGED_CELLS, _JUDGED_GENES = 2000, 300
 # Over a column of labelling times, the lifetimes that were labelled rise with the first power.
 _LEAST_POWER, _MOST_POWER = 0.5, 2.0
-# A swap is claimed on so many standard errors in all genes together, or on more genes than this.
+# A swap is claimed on so many standard errors, in all genes together.
 _SWAPPED = 5
-# A depth is judged as if it had so many more counts, and noise from no fewer pairs of molecules.
-_PRIOR, _FEWEST_PAIRS = 10, 30
+# Clumping is judged from no fewer pairs of molecules that share a cell.
+_FEWEST_PAIRS = 30
 
 
 class Shares:
@@ -109,56 +109,40 @@ def refuse_swapped(shares: Shares, cells: np.ndarray, strata: np.ndarray) -> Non
     """
     if shares.old is None or not len(cells):
         return
-    cells = spread_out(cells)
-    new, total = shares.dense(cells)
-    # Depths come from the other genes, and are drawn towards the mean where those have few counts.
-    new_depth, depth = shares.new[cells] - new + _PRIOR, shares.total[cells] - total + _PRIOR
-    scores = _share_scores(new, total, depth, strata[cells])
-    falling, rising = np.sum(scores < -2), np.sum(scores > 2)
-    falls = (
-        scores.sum() < -_SWAPPED * len(scores) ** 0.5 and falling > 4 * rising + len(scores) / 10
-    )
-    # After a short label that sign is faint, but the two kinds differ plainly in their noise.
-    sides = _pairs(new, new_depth), _pairs(total - new, depth - new_depth + _PRIOR)
-    smoother, noisier = (_far_fewer(*side, *other) for side, other in (sides, sides[::-1]))
-    if falls or smoother > 4 * noisier + max(_SWAPPED, len(new) / 4):
+    parts = (spread_out(cells[strata[cells] == i]) for i in np.unique(strata[cells]))
+    scores = np.concatenate([_noise_scores(shares, part) for part in parts])
+    wrong, right = np.sum(scores < -2), np.sum(scores > 2)
+    # One or two genes may each be an exception.
+    is_general = wrong > 4 * right + max(2, len(scores) / 10)
+    if scores.sum() < -_SWAPPED * len(scores) ** 0.5 and is_general:
         raise InputError(
             "The new and the old molecules seem to be swapped. Bursts should show most in the new "
-            f"ones, but they show in the old ones in {max(falling, smoother):,} of {len(new):,} "
-            "genes judged. FILE or --layer must hold the new ones. If it does, the cells are not "
-            "alike or not at steady state: give --half-life in place of the old molecules."
+            f"ones, but they show more in the old ones in {wrong / len(scores):.0%} of the genes "
+            "judged. FILE or --layer must hold the new ones. If it does, the cells are not alike "
+            "or not at steady state: give --half-life in place of the old molecules."
         )
 
 
-def _share_scores(
-    new: np.ndarray, total: np.ndarray, depth: np.ndarray, strata: np.ndarray
-) -> np.ndarray:
-    """By gene, in standard errors: how the share of new molecules rises with a cell's count."""
-    codes = np.unique(strata, return_inverse=True)[1]
-    members = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
-
-    def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-        return ((top @ members) / (bottom @ members).clip(min=1e-9))[:, codes]
-
-    share, richer = ratio(new, total), (total - 1) / depth - ratio(total, depth)
-    terms = (new - share * total) * richer
-    by_chance = total * share * (1 - share) * richer**2
-    variance = np.maximum((terms**2).sum(axis=1), by_chance.sum(axis=1))
-    return terms.sum(axis=1)[variance > 0] / np.sqrt(variance[variance > 0])
+def _noise_scores(shares: Shares, cells: np.ndarray) -> np.ndarray:
+    """By gene, in standard errors: how much more the new molecules clump than the old ones."""
+    new, total = shares.dense(cells)
+    first, one = _clumping(new, shares.new[cells] - new)
+    second, other = _clumping(total - new, (shares.total - shares.new)[cells] - (total - new))
+    scores = (first - second) / np.sqrt(((one - other) ** 2).sum(axis=1).clip(min=1e-9))
+    return scores[~np.isnan(scores)]
 
 
-def _pairs(counts: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """By gene: the pairs of molecules that share a cell, and how many would without bursts."""
-    due = (counts.sum(axis=1) / depth.sum(axis=1)) ** 2 * (depth**2).sum(axis=1)
-    return (counts * (counts - 1)).sum(axis=1), due
+def _clumping(counts: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log of each gene's clumping, and what each cell adds to that. NaN if it is too rare.
 
-
-def _far_fewer(
-    pairs: np.ndarray, due: np.ndarray, others: np.ndarray, other_due: np.ndarray
-) -> int:
-    """The genes with under half the pairs that the noise of the other molecules would give."""
-    alike = due * others / other_due.clip(min=1e-9)
-    return int(np.sum((2 * pairs < alike) & (np.minimum(alike, others) > _FEWEST_PAIRS)))
+    It compares how often a molecule shares its cell with one of its own gene, and with one of the
+    `others`. Depth and uptake of the label act on both alike.
+    """
+    others = others.clip(min=0) + 1e-6
+    terms = np.array([counts * (counts - 1), others, counts, counts * others])
+    sums, signs = terms.sum(axis=2), np.array([1, 1, -1, -1])
+    sums[:, sums[0] < _FEWEST_PAIRS] = np.nan
+    return signs @ np.log(sums), np.tensordot(signs, terms / sums[..., None], 1)
 
 
 def _sums(counts: sparse.csr_array, listed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,13 +7,16 @@ from scipy import special
 
 from txkin.errors import InputError
 from txkin.inference.bursts.genes.shares import Shares, spread_out
+from txkin.observations.splits import FEWEST_CELLS
 
 # Controls have only miscalled new molecules: at most this part of the labelled cells' share.
-_BACKGROUND = 1 / 4
-# They stand apart: a third as many cells, at most, lie within this factor of the dividing share.
-_NEAR, _APART = 1.4, 3
-# Fewer cells than this are not a kind of cell, and fewer pairs of molecules show no bursts.
-_FEWEST_CELLS, _FEWEST_PAIRS = 3, 30
+_BACKGROUND = 1 / 3
+# With no old molecules to show each cell's depth, they must have fewer still.
+_ALONE = 1 / 12
+# They stand apart: a third as many cells, at most, lie within this part of the dividing share.
+_NEAR, _APART = 0.25, 3
+# Fewer molecules than this, or pairs of them, show nothing.
+_ENOUGH = 30
 
 
 class _Division(NamedTuple):
@@ -25,7 +28,9 @@ class _Division(NamedTuple):
 def find_unlabelled(shares: Shares, cells: np.ndarray, names: list[str]) -> np.ndarray:
     """Returns those of some cells that stand apart by having almost no new molecules at all."""
     cells = cells[shares.total[cells] > 0]
-    found = _divide(shares.new[cells], shares.total[cells])
+    found = _divide(
+        shares.new[cells], shares.total[cells], _BACKGROUND if shares.old is not None else _ALONE
+    )
     if found is None:
         return cells[:0]
     low, high = cells[found.low], cells[~found.low]
@@ -45,24 +50,23 @@ def find_unlabelled(shares: Shares, cells: np.ndarray, names: list[str]) -> np.n
     )
 
 
-def _divide(new: np.ndarray, total: np.ndarray) -> _Division | None:
+def _divide(new: np.ndarray, total: np.ndarray, background: float) -> _Division | None:
     """Two clusters of cells by their share of new molecules, if there is a gap between them."""
     if not new.any():
         return None
-    share = new / total
-    low = share < _BACKGROUND * np.quantile(share, 0.95)
-    for _ in range(5):
-        if low.sum() < _FEWEST_CELLS or low.all():
-            return None
-        few, many = (new[x].sum() / total[x].sum() for x in (low, ~low))
-        line = np.sqrt(max(few, many / 50) * many)
+    share, best, widest = new / total, None, 0
+    for line in np.quantile(share[new > 0], 0.95) * np.geomspace(1 / 50, 1 / 2, 20):
+        if (below := share < line).sum() < FEWEST_CELLS:
+            continue
+        few, many = (new[x].sum() / total[x].sum() for x in (below, ~below))
         # A shallow cell may have few new molecules by chance.
         deep = special.pdtr(np.floor(line * total), many * total) < 0.01
-        low = (share < line) & deep
-    near = deep & (share > line / _NEAR) & (share < line * _NEAR)
-    if low.sum() < max(_FEWEST_CELLS, _APART * near.sum()) or few > _BACKGROUND * many:
-        return None
-    return _Division(low, line)
+        # Counts are whole, so the space between one count and the next is no gap.
+        near = deep & (np.abs(new - line * total) < np.maximum(_NEAR * line * total, 2))
+        margin = np.sum(below & deep) - max(_APART * near.sum(), FEWEST_CELLS - 1)
+        if margin > widest and few <= background * many:
+            best, widest = _Division(below & deep, line), margin
+    return best
 
 
 def _holds_across_genes(shares: Shares, low: np.ndarray, high: np.ndarray, line: float) -> bool:
@@ -75,7 +79,7 @@ def _holds_across_genes(shares: Shares, low: np.ndarray, high: np.ndarray, line:
     chosen = shares.new[cells] - new < line * (shares.total[cells] - total)
     usual = new.sum(axis=1, where=~chosen) / total.sum(axis=1, where=~chosen).clip(min=1e-9)
     due = usual @ total.sum(axis=1, where=chosen)
-    return bool(due > _FEWEST_PAIRS and new.sum(where=chosen) < _BACKGROUND * due)
+    return bool(due > _ENOUGH and new.sum(where=chosen) < _BACKGROUND * due)
 
 
 def _in_bursts(shares: Shares, low: np.ndarray) -> bool:
@@ -84,4 +88,4 @@ def _in_bursts(shares: Shares, low: np.ndarray) -> bool:
     order = np.argsort(shares.new[low] / shares.total[low], kind="stable")
     new, total = shares.dense(spread_out(low[order[: 1 + len(low) * 9 // 10]]))
     due = total * (new.sum(axis=1) / total.sum(axis=1).clip(min=1e-9))[:, None]
-    return bool(np.sum(new * (new - 1)) > 2 * np.sum(due**2) + max(_FEWEST_PAIRS, new.sum() / 5))
+    return bool(np.sum(new * (new - 1)) > 2 * np.sum(due**2) + max(_ENOUGH, new.sum() / 5))
