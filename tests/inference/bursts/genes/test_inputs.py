@@ -90,6 +90,8 @@ def test_matrices_that_share_a_group_are_its_replicates():
     parts = [FRAME.iloc[:, i : i + 30] for i in range(0, 120, 30)]
     table = fit(parts, cells=KIND.to_frame(), groups="kind")
     pd.testing.assert_frame_equal(table, fit(FRAME, groups=KIND, replicate=np.arange(120) // 30))
+    together = fit(FRAME, replicate=np.arange(120) // 30)
+    pd.testing.assert_frame_equal(fit(parts, groups="none"), together)
 
 
 def test_labels_have_one_spelling():

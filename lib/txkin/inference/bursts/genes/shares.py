@@ -126,9 +126,9 @@ def refuse_swapped(shares: Shares, cells: np.ndarray, strata: np.ndarray) -> Non
 def _noise_scores(shares: Shares, cells: np.ndarray) -> np.ndarray:
     """By gene, in standard errors: how much more the new molecules clump than the old ones."""
     new, total = shares.dense(cells)
-    first, one = _clumping(new, shares.new[cells] - new)
-    second, other = _clumping(total - new, (shares.total - shares.new)[cells] - (total - new))
-    scores = (first - second) / np.sqrt(((one - other) ** 2).sum(axis=1).clip(min=1e-9))
+    of_new, new_parts = _clumping(new, shares.new[cells] - new)
+    of_old, old_parts = _clumping(total - new, (shares.total - shares.new)[cells] - (total - new))
+    scores = (of_new - of_old) / np.sqrt(((new_parts - old_parts) ** 2).sum(axis=1).clip(min=1e-9))
     return scores[~np.isnan(scores)]
 
 

@@ -20,6 +20,7 @@ from txkin.inference.bursts.genes.experiment import describe
 from txkin.inference.bursts.genes.inputs import gather
 from txkin.inference.bursts.genes.label import check_sources, periods, read_label
 from txkin.inference.bursts.genes.labelled_cells import UNLABELLED
+from txkin.inference.bursts.genes.per_cell import is_keyword
 from txkin.inference.bursts.genes.subset import Subset, subset
 from txkin.inference.bursts.genes.workers import Pool, open_pool
 from txkin.observations.checks import check_capture
@@ -121,13 +122,16 @@ def fit_genes(
     checked = units.check_per(per, None if half_life is None and labelled is None else 1.0)
     given = gather(data, layer, old, total, cells, labelled is not None, say)
     matrix, from_old, old_account, joined = given
-    groups = FILE if joined and groups is None else groups
+    if joined and (groups is None or is_keyword(groups, "none")):
+        groups = FILE if groups is None else None
     if compare is not None and groups is None:
         raise InputError("To compare two groups, give each cell's group too (--by).")
     label = None if labelled is None else read_label(labelled, matrix, per and checked)
     per = checked
-    cells = describe(matrix, size, copies, groups, compare, replicate, paired, say, label, from_old)
-    names = list(cells.members)
+    design = describe(
+        matrix, size, copies, groups, compare, replicate, paired, say, label, from_old
+    )
+    names = list(design.members)
     in_periods = label is not None and label.seconds is None
     half_life, half_life_account = real_time.from_file(half_life, matrix, names, in_periods)
     if half_life_account:
@@ -138,24 +142,24 @@ def fit_genes(
     @functools.lru_cache(maxsize=1)
     def job(fold: int) -> blocks.Job:
         def part(columns: np.ndarray, sizes: np.ndarray) -> Subset:
-            return subset(columns, sizes, cells.copies, copy_model, cells.samples, cells.times)
+            return subset(columns, sizes, design.copies, copy_model, design.samples, design.times)
 
-        fitted = part(cells.known, cells.scaling.sizes(fold))
-        compared = (part(own, cells.compared_sizes(fold)) for own in cells.members.values())
-        return blocks.Job(chosen, rivals, fitted, tuple(compared), cells.pairs)
+        fitted = part(design.known, design.scaling.sizes(fold))
+        compared = (part(own, design.compared_sizes(fold)) for own in design.members.values())
+        return blocks.Job(chosen, rivals, fitted, tuple(compared), design.pairs)
 
     longer = (
         np.zeros(len(matrix.genes)) if lifetime is None else np.log(lifetime[:, 1] / lifetime[:, 0])
     )
     rates = label.decay(lifetime) if label and lifetime is not None else None
     whole = blocks.Task(matrix.counts, np.nan_to_num(longer), from_old or rates)
-    in_parts = cells.samples is not None or cells.times is not None
+    in_parts = design.samples is not None or design.times is not None
     slow = names or in_parts or chosen.name != "two-state"
     most_genes = _SLOW_GENES_PER_TASK if slow else _GENES_PER_TASK
     with open_pool(jobs, scheduler, say) as pool:
-        table = _flagged(_run(pool, job, cells.scaling.folds, whole, most_genes, progress))
+        table = _flagged(_run(pool, job, design.scaling.folds, whole, most_genes, progress))
 
-    table["n_missing"] += len(matrix.cells) - len(cells.known)
+    table["n_missing"] += len(matrix.cells) - len(design.known)
     table.insert(0, "gene", matrix.genes)
     if names:
         # Half-lives that both groups share cancel, so a gene that has none can still be compared.
@@ -169,22 +173,22 @@ def fit_genes(
     setting = words.Setting(
         model=chosen,
         groups=names,
-        replicated=cells.replicate_df > 0,
+        replicated=design.replicate_df > 0,
         paired=paired,
-        depths=cells.depths,
-        depth_estimated=cells.scaling.estimated,
-        depth_counts=cells.scaling.counts,
+        depths=design.depths,
+        depth_estimated=design.scaling.estimated,
+        depth_counts=design.scaling.counts,
         lifetimes_differ=bool(whole.longer.any()),
         copies_given=copies is not None,
         capture=capture,
         decay_from="" if label is None else "old" if from_old else "half-lives",
         times=label.reading if label else "",
-        unlabelled=cells.summary.left_out.get(UNLABELLED, ()),
+        unlabelled=design.summary.left_out.get(UNLABELLED, ()),
     )
     table.attrs.update(
-        size_factors=cells.scaling.used,
-        depth=cells.scaling.reason,
-        input=cells.summary.to_dict(),
+        size_factors=design.scaling.used,
+        depth=design.scaling.reason,
+        input=design.summary.to_dict(),
         half_lives=half_life_account and half_life_account.to_dict(),
         old=old_account and old_account.to_dict(),
         labelled=label is not None,

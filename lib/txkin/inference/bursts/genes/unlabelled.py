@@ -65,8 +65,10 @@ def _divide(new: np.ndarray, total: np.ndarray, background: float) -> _Division 
         near = deep & (np.abs(new - line * total) < np.maximum(_NEAR * line * total, 2))
         margin = np.sum(below & deep) - max(_APART * near.sum(), FEWEST_CELLS - 1)
         if margin > widest and few <= background * many:
-            best, widest = _Division(below & deep, line), margin
-    return best
+            # A cell in the gap goes with the cluster that it is nearer to.
+            middle = np.sqrt(max(few, many / 50) * many)
+            best, widest = _Division(below & deep & (share < middle), line), margin
+    return best if best and best.low.sum() >= FEWEST_CELLS else None
 
 
 def _holds_across_genes(shares: Shares, low: np.ndarray, high: np.ndarray, line: float) -> bool:
