@@ -24,6 +24,7 @@ import txkin
 from txkin.cli import counts_io
 from txkin.cli.main import main
 from txkin.models.bursts.model import Query
+from txkin.observations.checks import MAX_COUNT
 
 #: The most that a reported log-likelihood may be off.
 ALLOWED = 0.05
@@ -171,6 +172,9 @@ def judge_group(fit, cells, truth):
 
 def judge_fit(rng, folder, options):
     cells, named, truth = random_experiments.snapshot(rng)
+    # A count past the stated limit is rightly refused, so that experiment is drawn again.
+    if cells["mrna"].max() > MAX_COUNT:
+        return judge_fit(rng, folder, options)
     columns = ["mrna", *(name for name in cells if name in named and name != "mrna")]
     cells[columns].to_csv(folder / "cells.csv", index=False)
     result = run("fit", folder / "cells.csv", *named, *options)

@@ -23,6 +23,18 @@ AIC_CUT = 6.0
 RIVALS = ("leaky", "silent", "extrinsic", "refractory")
 #: The lead in log-likelihood that proves bursting. Bursts add two rates, and each rival has a try.
 PROOF = float(special.chdtri(2, LEVEL / len(RIVALS))) / 2
+#: Growth and doublets each make twofold differences, so cells that never burst may differ by this.
+GROWTH = 4.0
+#: Groups share these rivals' added parameters, unless their counts reject that. The silent share is
+#: free, since a treatment that reaches only some cells is common.
+SHARED = {"leaky": "leak", "extrinsic": "cv", "refractory": "k_recover"}
+#: A model is far off if its test of fit has a p-value below the first, and it also misplaces more
+#: than the second of the cells. With thousands of cells every model fails the test alone.
+MISFIT_P, MISFIT_SHARE = 0.001, 0.05
+#: With no more than so many degrees of freedom, the scatter of a model's quantities between
+#: replicates gets a prior: a standard deviation on the log scale, and its own degrees of freedom.
+#: The mean gets none, as it would hide a 1.3-fold change in a careful lab's data.
+FEW_DF, PRIOR_SCATTER, PRIOR_DF = 2, 0.25, 4.0
 # A gain this small is the search's own error.
 _NO_GAIN = 1e-3
 

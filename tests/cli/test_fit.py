@@ -69,7 +69,7 @@ def test_larger_cells_in_one_group_do_not_pass_for_larger_bursts(fit, cells):
         cells[1], "--by", "group", "--size", "area", "--size-power", 1, "--no-rivals", "--json"
     )
     assert list(shown["groups"]) == ["=SUM(A1)", "../$x_$"]
-    _, frequency, size, _ = shown["changes"]
+    _, frequency, size, *_ = shown["changes"]
     assert 1 < frequency["low"] < 3 < frequency["high"]
     assert size["low"] < 1 < size["high"]
     treated = cells[0].assign(size=cells[0]["area"] / cells[0]["area"].mean())[1::2]

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _DURATIONS = ("half_life", "lifetime")
-_SETTINGS = (*counts_io.SETTINGS, "reference", "paired")
+_SETTINGS = (*counts_io.SETTINGS, "reference", "paired", "changes")
 _STEADY = (
     "The groups look like times. This fit assumes that the gene is in a "
     "steady state at each, which "
@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> None:
         (settings if given and names_a_duration(given) else asked)[name] = given
     needs = {
         "--reference names one of the groups of --by": (args.reference is not None, "group"),
+        "--changes compares the groups of --by": (args.changes is not None, "group"),
         "--paired pairs replicates across the groups of --by": (args.paired, "group"),
         "--paired pairs the labels of --replicate": (args.paired, "replicate"),
     }

@@ -95,11 +95,14 @@ class Files:
         stacked = pd.concat({k: fit.tidy() for k, fit in groups.fits.items()}, names=["group"])
         writing.write_csv(stacked.droplevel(1), self.folder / "summary.csv", index=True)
         writing.write_csv(groups.changes, self.folder / "changes.csv")
+        if groups.findings().together:
+            mechanisms = groups.mechanisms(simpler=True).rename_axis("mechanism")
+            writing.write_csv(mechanisms, self.folder / "mechanisms.csv", index=True)
         self.announce("Drawing the groups")
         png = self._save(estimates.groups_figure(groups.per()), self.folder / "groups")
         caption = (
             f"Each group under the {groups.fits[groups.reference].model.name} model (top), and its "
-            f"fold changes under the {groups.model} model (bottom). {_CIRCLES} {_MARKS}"
+            f"fold changes, across any models that were weighed (bottom). {_CIRCLES} {_MARKS}"
         )
         pictures = [Picture(png, caption)] * (len(groups.fits) <= fit_report.MOST_ROWS)
         filled = {name: fit for name, fit in groups.fits.items() if fit.n_cells}

@@ -58,10 +58,16 @@ def add_table(group: Any) -> None:
 
 def _add_experiment(group: Any) -> None:
     add = group.add_argument
-    add("--by", metavar="NAME", help="fit each group separately, then compare them")
+    add("--by", metavar="NAME", help="the groups to compare")
     add("--reference", metavar="GROUP", help="the group to compare with (default: the first)")
     add_replicate(group)
     add("--paired", action="store_true", help="a replicate's label means the same in every group")
+    add(
+        "--changes",
+        nargs="+",
+        metavar="RATE|any",
+        help="fit the groups together, with only these rates differing; any tries each choice",
+    )
 
 
 def add_replicate(group: Any) -> None:

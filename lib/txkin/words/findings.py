@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from txkin.models.bursts.model import Model
@@ -40,6 +41,7 @@ class Findings(Fitted):
     name: str
     status: str
     estimable: bool
+    fits: bool
     n_cells: int
     mean: float
     dispersion_p: float
@@ -64,3 +66,21 @@ class Findings(Fitted):
     copy_model: str
     #: In seconds, if it was given.
     lifetime: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mechanisms:
+    """What groups that are fitted together show. Fields that `Groups` has too mean the same."""
+
+    #: Its `mechanisms`, with the simpler ones, and a column that says which were `asked` for.
+    table: pd.DataFrame
+    mechanism: str
+    plausible: list[str]
+    changed: list[str]
+    either: list[list[str]]
+    barred: list[str]
+    #: The mechanism that `restriction` tests: the best one under the best model.
+    tested: str
+    restriction: dict[str, float]
+    #: The reference's estimates and intervals, on their scales without ends.
+    reference: dict[str, np.ndarray]

@@ -30,6 +30,7 @@ _AT_LIMIT = {
 _WITHOUT_BURSTS = {
     "Poisson": "a gene that is always on",
     "extrinsic": "a gene that is always on, in cells that differ in their rate of transcription,",
+    "growth": "a gene that is always on, in cells that grow or were counted twice,",
     "silent": "a gene that is always on in some cells, and silent in the rest,",
 }
 
@@ -48,7 +49,9 @@ def sentences(found: Findings) -> dict[str, str]:
             "estimated."
         }
     if found.rivals:
-        out["range" if found.without_bursts is None else "bursting"] = _across_models(found)
+        out["range" if found.without_bursts is None and found.fits else "bursting"] = (
+            _across_models(found)
+        )
     if found.rivals or found.better:
         out["rivals"] = _rivals(found)
     if found.stray:
@@ -221,7 +224,12 @@ def _lead_and_rest(found: Findings) -> tuple[list[str], list[str]]:
 
 def _heading(found: Findings) -> str:
     text = f"These numbers rest on the {found.name} model, and hold only if it is the true one."
-    if found.better not in (None, found.name) and found.rivals and found.model.derived:
+    if (
+        found.better not in (None, found.name)
+        and found.rivals
+        and found.model.derived
+        and found.fits
+    ):
         text += f" As the {found.better} model fits better, quote the ranges across models."
     if found.prior:
         text += f" The posterior uses the {found.prior} prior."
@@ -244,6 +252,11 @@ def _across_models(found: Findings) -> str:
         return (
             f"These counts do not prove that the gene bursts: {steady} is not ruled out. "
             "So they set no limit on burst frequency or size."
+        )
+    if not found.fits:
+        return (
+            "No model comes close to these counts, so nothing is claimed about bursts. Look for "
+            "several kinds of cell in the histogram, and fit each kind apart."
         )
     if not found.model.derived:
         return "The counts reject every model without bursts."

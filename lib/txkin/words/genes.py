@@ -31,6 +31,7 @@ class Setting(NamedTuple):
     """How the table was made."""
 
     model: Model
+    rivals: bool
     #: The two groups that were compared, or none.
     groups: list[str]
     #: Whether there were enough replicates to show their scatter.
@@ -59,6 +60,11 @@ def sentences(table: pd.DataFrame, setting: Setting) -> dict[str, str]:
         out["changes"] = _changes(table, setting)
         out["shift"] = _shift(table, setting)
         out["replicates"] = _replicates(setting)
+    if "bursting_shown" in table:
+        out["bursting"] = (
+            f"Bursting is shown in {table['bursting_shown'].sum():,} of {_genes(len(table))}. "
+            "The rest could be always on, in cells that differ, grow or were counted twice."
+        )
     out["identified"] = _identified(table, setting.model)
     out["fit"] = _fit(table)
     out["rivals"] = _rivals(table) if "rival" in table else ""
@@ -189,11 +195,13 @@ def _changes(table: pd.DataFrame, setting: Setting) -> str:
     reference, other = setting.groups
     text = (
         f"In {other} against {reference}, at a false discovery rate of {LEVEL:.0%}, "
-        f"{calls('mean', 'the mean of new molecules' if setting.decay_from else 'the mean')}."
+        f"{calls('mean', 'the mean of new molecules' if setting.decay_from else 'the mean')}; "
+        f"{calls('fano', 'the noise (variance over mean)')}."
     )
     tested = {"k_on": "k_on", "burst_size": "the burst size"}
     if parts := [calls(name, words) for name, words in tested.items() if f"{name}_q" in table]:
-        text += f" Under the {setting.model.name} model, {'; '.join(parts)}."
+        where = "Across models" if setting.rivals else f"Under the {setting.model.name} model"
+        text += f" {where}, {'; '.join(parts)}."
     if "decay_q" in table:
         text += f" By the share of new molecules, {calls('decay', 'the rate of decay')}."
     elif "k_on_q" in table:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
-from txkin.words import methods
-from txkin.words.findings import Findings
+from txkin.words import mechanisms, methods
+from txkin.words.findings import Findings, Mechanisms
 from txkin.words.layout import Brief, Parts, split
 from txkin.words.numbers import abridged, estimate, interval, listed, number, p_value
 
@@ -20,11 +20,21 @@ MOST_DESCRIBED = 6
 _MOST_NAMED = 10
 HEADINGS = {
     "mean": "mean",
-    "k_on": "k_on",
+    "fano": "noise",
     "burst_size": "burst size",
     "burst_frequency": "burst frequency",
 }
-_SUBJECTS = HEADINGS | {"k_on": "rate of switching on (k_on)"}
+_SUBJECTS = HEADINGS | {
+    "fano": "noise (variance over mean)",
+    "k_on": "rate of switching on (k_on)",
+    "k_off": "rate of switching off (k_off)",
+    "r": "rate of transcription (r)",
+}
+_FREQUENCY = "burst_frequency"
+SPELLS = (
+    "Bursts much closer together than an mRNA's lifetime count as one, so a larger burst may be a "
+    "longer run of small ones."
+)
 # The topics that a report sets apart from the verdict.
 _LIMITS = ("model", "bursting", "steady state", "scope")
 STEADY_STATE = (
@@ -50,12 +60,13 @@ class Comparison(NamedTuple):
     reference: str
     changes: pd.DataFrame
     model: str
-    #: That model's test of fit in each group that could be fitted.
-    tests: dict[str, float]
     paired: bool
     noun: str
-    #: The quantities compared after the mean. Only the first two are tested.
+    #: The quantities that describe each group's bursts.
     compared: list[str]
+    #: If the groups were fitted together, what that shows, and the reference's rates from it.
+    together: Mechanisms | None
+    shared: pd.DataFrame
 
     def named(self, labels: Sequence[str]) -> str:
         """Returns some groups by name."""
@@ -65,7 +76,7 @@ class Comparison(NamedTuple):
     @property
     def tested(self) -> list[str]:
         """The quantities whose changes are tested."""
-        return ["mean", *self.compared[:2]]
+        return [name for name in self.changes["parameter"].unique() if name != _FREQUENCY]
 
 
 def noun_for(heading: str, labels: Sequence[str]) -> str:
@@ -83,7 +94,7 @@ def are_times(noun: str, labels: Sequence[str]) -> bool:
 
 def subject(name: str, found: Findings) -> str:
     """Returns what a change in the mean or in a parameter is a change of."""
-    return "mean count" + _per(found) if name == "mean" else _SUBJECTS[name]
+    return "mean count" + _per(found) if name == "mean" else _SUBJECTS.get(name, f"rate {name}")
 
 
 def sentences(result: Comparison) -> dict[str, str]:
@@ -92,7 +103,8 @@ def sentences(result: Comparison) -> dict[str, str]:
         label: {row.parameter: row for row in rows.itertuples()}
         for label, rows in result.changes.groupby("group", sort=False)
     }
-    clearest = result.changes.groupby("group", sort=False)["p_adjusted"].min().fillna(1)
+    claimed = result.changes["p_adjusted"].where(result.changes["shown"], 1)
+    clearest = claimed.groupby(result.changes["group"], sort=False).min()
     described = list(by_group)
     if len(by_group) > MOST_DESCRIBED:
         described = [
@@ -106,14 +118,18 @@ def sentences(result: Comparison) -> dict[str, str]:
     else:
         df = result.changes.groupby("group", sort=False)["replicate_df"].first()
         out["replicates"] = judged(df, result.paired, result.named)
-    if result.changes["p_value"][result.changes["parameter"] != "mean"].notna().any():
+    if result.together:
+        out = {"mechanism": mechanisms.verdict(result.together)} | out
+    if result.changes["shown"][result.changes["parameter"] == "burst_size"].any():
+        out["spells"] = SPELLS
+    if result.changes["p_value"][result.changes["model"] != "any"].notna().any():
         out["model"] = _model(result)
     fitted = [one for one in result.found.values() if one.estimable]
     if unproven := [label for label, one in result.found.items() if one.without_bursts]:
         where = "any group" if len(unproven) == len(result.found) > 2 else result.named(unproven)
         out["bursting"] = (
             f"The counts do not prove that the gene bursts in {where}: a gene that is always on "
-            "is not ruled out, if need be in cells that differ."
+            "is not ruled out, if need be in cells that differ, grow or were counted twice."
         )
     if strays := [label for label, one in result.found.items() if one.stray]:
         out["stray"] = fit_words.strays(result.named(strays))
@@ -166,15 +182,14 @@ def folds(result: Comparison) -> pd.DataFrame:
     """Returns the fold changes as text, with a star on those that the adjusted test shows."""
     rows: dict[str, dict[str, str]] = {}
     for row in result.changes.itertuples():
-        shown = row.p_adjusted < LEVEL and row.parameter in result.tested
-        rows.setdefault(row.group, {})[HEADINGS[row.parameter]] = starred(row, shown)
+        rows.setdefault(row.group, {})[HEADINGS.get(row.parameter, row.parameter)] = starred(row)
     return pd.DataFrame(list(rows.values()), list(rows))
 
 
-def starred(row: Any, shown: bool) -> str:
-    """Returns a row of the changes as a fold and its interval, with a star if it is `shown`."""
-    text = estimate(row.fold, row.low, row.high)
-    return f"{text} *" if shown else text
+def starred(row: Any) -> str:
+    """Returns a row of the changes as a fold and its interval, with a star if it is shown."""
+    text = "1" if row.low == row.high == 1 else estimate(row.fold, row.low, row.high)
+    return f"{text} *" if row.shown else text
 
 
 def only_suggested(row: Any, adjusted: float) -> bool:
@@ -189,6 +204,8 @@ def parts(result: Comparison) -> Parts:
     if len(result.changes):
         out += [_folds_heading(result), folds(result)]
     first = result.found[result.reference]
+    if result.together:
+        out += mechanisms.tables(result.together, result.shared, first)
     if len(ranges := across_models(result)):
         out += [f"95% ranges that hold across models; rates are {first.unit}.", ranges]
     heading = f"Estimates and 95% intervals that rest on the {first.name} model"
@@ -205,12 +222,10 @@ def brief(result: Comparison) -> Brief:
         shown = shown[shown.columns.intersection(["cells", "replicates", "mean"])].join(changes)
         shown = shown.fillna("1")
         caption = _folds_heading(result)
-        tested = result.changes.dropna(subset="p_value")["parameter"].ne("mean").any()
-        models = [result.model] if tested else []
         how = [
-            methods.comparison(models, result.changes["replicate_df"].any(), result.paired),
-            "P-values were adjusted by Holm's (1979) method, for the means as one family of "
-            "tests, and k_on and burst size as another.",
+            methods.comparison(result.changes, bool(first.rivals), result.paired),
+            *[mechanisms.METHODS] * bool(result.together),
+            f"P-values were adjusted by Holm's (1979) method, {methods.FAMILIES}.",
         ]
     paragraph = methods.paragraph(list(result.found.values()), *how)
     return Brief(verdict, caption, shown, limits + _warnings(result), paragraph)
@@ -224,8 +239,6 @@ def _folds_heading(result: Comparison) -> str:
     tested = result.changes[result.changes["parameter"].isin(result.tested)]
     if any(only_suggested(row, row.p_adjusted) for row in tested.itertuples()):
         text += f" {UNADJUSTED}"
-    if "burst_frequency" in result.compared[2:]:
-        text += " Burst frequency is reported, but not tested."
     return text
 
 
@@ -248,7 +261,7 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             return f"Neither {group} nor {reference} holds any mRNA."
         return f"There are too few cells to compare {group} with {reference}."
     level = subject("mean", pair[0])
-    if mean.p_adjusted < LEVEL:
+    if mean.shown:
         said = [f"The {level} is {direction(mean)} in {group} than in {reference}: {_times(mean)}."]
     else:
         said = [
@@ -262,44 +275,52 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             f"The mRNA lives {number(longer)} times as long in {group}, which alone would change "
             f"the mean by that factor. {_DECAY_SUFFICES if by_decay else _DECAY_FALLS_SHORT}"
         )
+    if (fano := rows["fano"]).shown:
+        said.append(f"The {_SUBJECTS['fano']} is {direction(fano)} in {group}: {_times(fano)}.")
     for name in (label, result.reference):
         if not result.found[name].estimable:
             cause = f"{result.named([name])} has no estimates ({result.found[name].status})"
             return " ".join([*said, f"Bursts cannot be compared, as {cause}."])
-    tested = [rows[name] for name in result.compared[:2]]
-    to_explain = mean.p_adjusted < LEVEL and not by_decay
-    return " ".join([*said, *_bursts(group, tested, rows.get("burst_frequency"), to_explain)])
+        if result.found[name].rivals and not result.found[name].fits:
+            cause = f"no model comes close to the counts of {result.named([name])}"
+            return " ".join([*said, f"Bursts cannot be compared, as {cause}."])
+    tested = [row for name, row in rows.items() if row.model != "any" and name != _FREQUENCY]
+    if result.together:
+        tested = [row for row in tested if row.shown]
+    to_explain = mean.shown and not by_decay
+    return " ".join([*said, *_bursts(group, tested, rows.get(_FREQUENCY), to_explain)])
 
 
 def _bursts(group: str, tested: list[Any], frequency: Any, to_explain: bool) -> list[str]:
     """What became of a group's bursts. `to_explain` is whether they must account for its mean."""
     said = []
-    changed = [row for row in tested if row.p_adjusted < LEVEL]
+    changed = [row for row in tested if row.shown]
     for row in changed:
-        said.append(
-            f"The {_SUBJECTS[row.parameter]} is {direction(row)} in {group}: {_times(row)}."
-        )
-        if row.parameter == "k_on" and " to " in _span(frequency):
+        what = _SUBJECTS.get(row.parameter, f"rate {row.parameter}")
+        said.append(f"The {what} is {direction(row)} in {group}: {_times(row)}.")
+        if row.parameter == "k_on" and frequency and frequency.shown and " to " in _span(frequency):
             fold = estimate(frequency.fold, frequency.low, frequency.high)
             said.append(f"Its bursts are {fold} times as frequent.")
     if not (rest := [row for row in tested if row not in changed]):
         return said
-    spans = listed([f"{HEADINGS[row.parameter]} {_span(row)}" for row in rest])
+    headings = [HEADINGS.get(row.parameter, row.parameter) for row in rest]
+    spans = listed([f"{name} {_span(row)}" for name, row in zip(headings, rest, strict=True)])
     if to_explain and not changed:
         finding = (
             f"The counts cannot say whether the change in {group} comes from the frequency of "
             "bursts or from their size"
         )
     else:
-        names = listed([HEADINGS[row.parameter] for row in rest], "or")
+        names = listed(headings, "or")
         finding = f"No change in {names} is shown in {group}, which does not rule one out"
     return [*said, f"{finding} (95% intervals of the folds: {spans}).", *_suggestions(rest)]
 
 
 def _suggestions(rows: list[Any]) -> list[str]:
     return [
-        f"Taken alone, the interval suggests a {direction(row)} {HEADINGS[row.parameter]}, but "
-        f"not once the number of tests is allowed for (adjusted {p_value(row.p_adjusted)})."
+        f"Taken alone, the interval suggests a {direction(row)} "
+        f"{HEADINGS.get(row.parameter, row.parameter)}, but not once the number of tests is "
+        f"allowed for (adjusted {p_value(row.p_adjusted)})."
         for row in rows
         if only_suggested(row, row.p_adjusted)
     ]
@@ -307,12 +328,13 @@ def _suggestions(rows: list[Any]) -> list[str]:
 
 def _others(result: Comparison, changes: pd.DataFrame) -> str:
     reference = result.named([result.reference])
-    shown = changes[(changes["p_adjusted"] < LEVEL) & changes["parameter"].isin(result.tested)]
+    shown = changes[changes["shown"] & changes["parameter"].isin(result.tested)]
     alike: dict[tuple[str, str], list[str]] = {}
     for row in shown.itertuples():
         alike.setdefault((row.parameter, direction(row)), []).append(row.group)
     said = [
-        f"The {_SUBJECTS[name]} is also {way} in {result.named(labels)} than in {reference}."
+        f"The {subject(name, result.found[result.reference])} is also {way} in "
+        f"{result.named(labels)} than in {reference}."
         for (name, way), labels in alike.items()
     ]
     if same := [label for label in changes["group"].unique() if label not in set(shown["group"])]:
@@ -338,16 +360,18 @@ def judged(df: pd.Series, paired: bool, named: Callable[[list[str]], str]) -> st
 
 def _model(result: Comparison) -> str:
     first = next(one for one in result.found.values() if one.estimable)
-    text = f"Bursts are compared under the {result.model} model"
-    if result.model != first.name:
-        text += ", which fits the groups together significantly better than the two-state one."
-    elif first.rivals and first.name == "two-state":
-        text += ", as no rival fits the groups together significantly better."
-    else:
-        text += "."
-    if poor := [label for label, p in result.tests.items() if p < LEVEL]:
+    if first.rivals:
+        estimated = listed(
+            list(result.changes["model"][result.changes["model"] != "any"].unique()), "or"
+        )
+        return (
+            "A change in bursts is claimed only if none of the weighed models can do without it. "
+            f"Its fold is estimated under the {estimated} model."
+        )
+    text = f"Bursts are compared under the {result.model} model."
+    if poor := [k for k, found in result.found.items() if found.goodness["p_value"] < LEVEL]:
         text += f" It does not fit {result.named(poor)}, so read changes in bursts as rough."
-        text += " The test of the mean needs no model."
+        text += " The tests of the mean and the noise need no model."
     return text
 
 

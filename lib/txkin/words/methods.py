@@ -3,10 +3,13 @@
 import math
 from collections.abc import Sequence
 
+import pandas as pd
+
 from txkin.words.findings import Findings, Fitted
 from txkin.words.numbers import listed, round_number
 
 _LENGTHS = (("h", 3600), ("min", 60), ("s", 1))
+FAMILIES = "for the means, the Fano factors and the bursts as three families of tests"
 _RIVALS = {
     "leaky": "transcription that leaks while the promoter is off",
     "silent": "a share of silent cells",
@@ -46,7 +49,8 @@ def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
             f"The two-state model was compared, by likelihood ratio, with extensions that add "
             f"{listed(rivals, 'or')} (Self and Liang 1987). A range across models holds every "
             "value at which some model comes within 1.92 of the best log-likelihood of any, and "
-            "is left open if a model with no bursts comes within 4.38."
+            "is left open if a model with no bursts, growth and doublets included, comes within "
+            "4.38, or if no model comes close to the counts."
         )
     if any(one.thinned_to for one in fitted):
         said.append("The costlier models were fitted to binomially thinned counts.")
@@ -58,17 +62,16 @@ def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
     return " ".join([*said, *comparison])
 
 
-def comparison(models: Sequence[str], replicated: bool, paired: bool) -> str:
-    """Returns how groups were compared, given the models under which their bursts were."""
-    if replicated:
-        against = f"against {scatter(paired)}"
+def comparison(changes: pd.DataFrame, weighed: bool, paired: bool) -> str:
+    """Returns how some changes were tested, with or without `weighed` rivals."""
+    if changes["replicate_df"].any():
+        against = f"against {scatter(paired)}, estimated from all groups together"
     else:
         against = "against the variation between cells, since there were no replicates"
-    text = "Mean counts were compared by a quasi-Poisson method that assumes no promoter model"
-    if len(models) == 1:
-        text += f", and k_on and burst size by profile likelihood under the {models[0]} model"
-    elif models:
-        text += ", and k_on and burst size by profile likelihood under each gene's best model"
+    text = "Mean counts and Fano factors were compared by methods that assume no promoter model"
+    if models := list(changes["model"][changes["p_value"].notna() & changes["model"].ne("any")]):
+        where = "across all those models" if weighed else f"under the {models[0]} model"
+        text += f", and bursts by profile likelihood {where}"
     return f"{text}. Changes were judged {against}."
 
 

@@ -39,12 +39,12 @@ def brief(result: Genes) -> Brief:
     if len(result.changes):
         verdict = _changes(result)
         caption, table = _folds(result)
-        models = sorted({one.model for one in result.compared.values() if len(one.changes)})
+        weighed = any(one.rivals for one in found.values())
         paired = any(one.paired for one in result.compared.values())
         how = [
-            methods.comparison(models, result.changes["replicate_df"].any(), paired),
-            "False discovery rates were controlled across genes (Benjamini and Hochberg 1995), for "
-            "the means as one family of tests, and k_on and burst size as another.",
+            methods.comparison(result.changes, weighed, paired),
+            "False discovery rates were controlled across genes (Benjamini and Hochberg 1995), "
+            f"{methods.FAMILIES}.",
         ]
     else:
         verdict = _bursting(found) or verdict
@@ -77,7 +77,9 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
         fitted = {key: one.summary for key, one in found.items() if one.estimable}
         known = _genes(key for key, summary in fitted.items() if summary["identified"].all())
         return [f"The data identify every parameter for {_share(known, _genes(found))}."]
-    bursting = _genes(key for key, one in weighed.items() if one.without_bursts is None)
+    bursting = _genes(
+        key for key, one in weighed.items() if one.without_bursts is None and one.fits
+    )
     said = [f"The counts show bursting in {_share(bursting, _genes(found))}."]
     if len(bursting) < len(_genes(weighed)):
         said[0] += (
@@ -95,14 +97,14 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
 
 
 def _changes(result: Genes) -> list[str]:
-    first, said = next(iter(result.compared.values())), []
+    first, said = max(result.compared.values(), key=lambda one: len(one.changes)), []
     pairs = result.changes.groupby(["group", "reference"], sort=False)
     for (group, reference), changes in list(pairs)[: group_words.MOST_DESCRIBED]:
         genes = counted(changes["gene"].nunique(), "gene")
         text = f"Of {genes} compared between {first.named([group])} and {first.named([reference])},"
         clauses, unchanged = [], []
         for name in first.tested:
-            own = changes[(changes["parameter"] == name) & (changes["q_value"] < LEVEL)]
+            own = changes[(changes["parameter"] == name) & changes["shown"]]
             subject = group_words.subject(name, next(iter(first.found.values())))
             ways = pd.Series([group_words.direction(row) for row in own.itertuples()], own.index)
             spans = [
@@ -123,7 +125,7 @@ def _changes(result: Genes) -> list[str]:
 
 
 def _folds(result: Genes) -> tuple[str, pd.DataFrame]:
-    first, changes = next(iter(result.compared.values())), result.changes
+    first, changes = max(result.compared.values(), key=lambda one: len(one.changes)), result.changes
     groups, references = changes["group"].unique(), changes["reference"].unique()
     tested = list(changes[changes["parameter"].isin(first.tested)].itertuples())
     replicated = any(one.n_replicates > 1 for one in result.found.values())
@@ -137,7 +139,7 @@ def _folds(result: Genes) -> tuple[str, pd.DataFrame]:
         if replicated:
             pair = [result.found[row.gene, label] for label in (row.group, row.reference)]
             own["replicates"] = " v ".join(str(one.n_replicates) for one in pair)
-        own[group_words.HEADINGS[row.parameter]] = group_words.starred(row, row.q_value < LEVEL)
+        own[group_words.HEADINGS.get(row.parameter, row.parameter)] = group_words.starred(row)
     caption = "Fold changes"
     if len(groups) == 1:
         caption += f" in {first.named(groups)}"
@@ -190,7 +192,7 @@ def _limits(result: Genes) -> list[str]:
         for model, own in result.changes[result.changes["model"] != "any"].groupby("model"):
             if model != next(iter(found.values())).name:
                 genes = _named(own["gene"].unique().tolist())
-                said.append(f"Bursts are compared under the {model} model for {genes}.")
+                said.append(f"Folds in bursts are estimated under the {model} model for {genes}.")
     elif 0 < len(alone := _genes(k for k in found if found[k].n_replicates == 1)) < len(found):
         said.append(f"With one replicate, the intervals of {_named(alone)} allow for no scatter.")
     if poor := [key for key, one in found.items() if one.goodness["p_value"] < LEVEL]:
@@ -199,6 +201,8 @@ def _limits(result: Genes) -> list[str]:
             f"The {name} model fails its test of fit for {places(poor)}, so read those rates as "
             "rough. One good fit in twenty fails by chance."
         )
+    if far := [key for key, one in found.items() if one.rivals and not one.fits]:
+        said.append(f"No model comes close to the counts of {places(far)}: quote only the means.")
     if strays := [key for key, one in found.items() if one.stray]:
         said.append(fit_words.strays(places(strays)))
     if any(one.unconverged is not None or one.prior_conflict for one in result.sampled):

@@ -53,10 +53,12 @@ def test_large_replicates_give_the_t_test_of_their_own_fits():
             exact, abs=0.04
         )
     one = groups.fits["0"]
-    exact = stats.ttest_1samp(np.log(own["k_on"][:4]), 0).confidence_interval()
+    # Both groups measure the scatter, on six degrees of freedom.
+    logs = np.log(own["k_on"].to_numpy()).reshape(2, 4)
+    exact = stats.t.interval(0.95, 6, logs[0].mean(), np.sqrt(logs.var(axis=1, ddof=1).mean() / 4))
     ends = one.summary().loc["k_on", ["profile_low", "profile_high"]].tolist()
     assert np.log(ends) == pytest.approx(exact, abs=0.04)
-    assert (one.n_replicates, one.posterior) == (4, None)
+    assert one.n_replicates == 4
 
 
 def test_replicates_that_differ_in_their_noise_do_not_bias_k_off():

@@ -57,7 +57,7 @@ def test_a_silent_group_is_reported_and_is_not_the_reference():
     counts, labels = two_groups((1, 4, 40), 100)
     groups = txkin.fit_groups([0] * 20 + [*counts], ["<b>"] * 20 + [*labels], rivals=False)
     assert groups.reference == "control"
-    assert groups.changes["p_value"].isna().tolist() == [False, True, True, True, *[False] * 4]
+    assert groups.changes["p_value"].isna().tolist() == [False, *[True] * 4, *[False] * 5]
     assert "Group &lt;b&gt;: The rates cannot be estimated" in groups._repr_html_()
 
 

@@ -181,7 +181,7 @@ def test_a_scheme_with_no_off_state_is_fitted_and_compared():
     )
     assert "burst_size" not in fit.mle
     groups = txkin.fit_groups(counts, np.arange(2000) % 2, model=levels, rivals=False)
-    assert groups.changes["parameter"].tolist() == ["mean"]
+    assert groups.changes["parameter"].tolist() == ["mean", "fano"]
     assert "No change in the mean" in str(groups)
 
 

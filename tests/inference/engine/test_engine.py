@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 from txkin.inference.engine import compare, goodness, posterior, profile, scatter
+from txkin.inference.engine.likelihood import Slopes
 from txkin.inference.engine.maximum import maximise
 
 Z = stats.norm.ppf(0.975)
@@ -78,16 +79,49 @@ def test_a_likelihood_that_barely_reaches_another_s_cut_has_a_narrow_interval():
         np.testing.assert_allclose(ends[0, 0], [-half, half], atol=0.03)
 
 
+class Normal(Toy):
+    """A normal likelihood for each coordinate, with its slopes."""
+
+    def __init__(self, centre, sd, top=0):
+        self.centre, self.sd, self.top = np.array(centre), np.array(sd), top
+        super().__init__(None, None, [0 * self.centre])
+
+    def __call__(self, x, dataset):
+        return self.top - 0.5 * (((x - self.centre) / self.sd) ** 2).sum(axis=1), x
+
+    def local(self, x, dataset):
+        unit = np.tile(np.eye(x.shape[1]), (len(x), 1, 1))
+        return Slopes(
+            self(x, dataset)[0], (self.centre - x) / self.sd**2, unit / self.sd**2, x, unit
+        )
+
+
+def pair(first, second, null, shared=None):
+    sides = (compare.Side(side, maximise(side), [0], shared) for side in (first, second))
+    return compare.paired(*sides, null)
+
+
 def test_a_difference_of_two_normal_means():
-    sides, own = [], []
-    for centre, sd in ((1, 0.3), (2, 0.4)):
-        one = Toy(lambda x, _, c=centre, s=sd: -0.5 * ((x - c) / s) ** 2, lambda x: [x], [[0]])
-        surveys, found = table(one, [0])
-        sides.append(compare.Side(one, surveys, [0]))
-        own.append(found)
-    found, chi2 = compare.differences(*sides, np.array(own), np.array([[0.25]]))
-    assert found[0, 0] == pytest.approx([1, 1 - Z / 2, 1 + Z / 2], abs=1e-3)
+    null = np.array([[0.25]])
+    ends, chi2 = compare.across([pair(Normal([1], [0.3]), Normal([2], [0.4]), null)], null)
+    assert ends[0, 0] == pytest.approx([1 - Z / 2, 1 + Z / 2], abs=1e-3)
     assert chi2[0, 0] == pytest.approx(1.5**2, abs=1e-3)
+
+
+def test_a_difference_is_judged_by_the_likelihood_that_does_best_without_it():
+    null = np.zeros((1, 1))
+    sure = pair(Normal([0], [0.03]), Normal([2], [0.04]), null)
+    vague = pair(Normal([0], [0.3], top=-1), Normal([1], [0.4]), null)
+    ends, chi2 = compare.across([sure, vague], null)
+    low = 1 - 0.5 * np.sqrt(Z**2 - 2)
+    assert ends[0, 0] == pytest.approx([low, 2 + 0.05 * Z], abs=2e-3)
+    assert chi2[0, 0] == pytest.approx(2 + 2**2, abs=1e-3)
+
+
+@pytest.mark.parametrize(("gap", "top", "handicap"), [(2, -1, 0), (3, 0, profile.DROP)])
+def test_a_quantity_is_shared_unless_the_data_reject_that(gap, top, handicap):
+    found = pair(Normal([0, 0], [1, 1]), Normal([1, gap], [1, 1]), np.zeros((1, 1)), shared=1)
+    assert [*found.tops, *found.handicap] == pytest.approx([top, handicap], abs=0.01)
 
 
 def test_a_density_with_two_arms_is_sampled_in_proportion():
@@ -127,8 +161,8 @@ def test_the_test_of_fit_is_the_least_chi2_of_a_linear_family():
 @pytest.mark.parametrize("paired", [False, True])
 def test_equal_replicates_give_the_t_test(paired):
     a, b = np.random.default_rng(0).normal([[0], [1]], 0.5, (2, 4))
-    groups = (scatter.Replicates(y - y.mean(), np.full(4, 1e-4)) for y in (a, b))
-    spread = scatter.of_difference(*groups, np.tile(np.arange(4), 2) if paired else None)
+    groups = [scatter.Replicates(y - y.mean(), np.full(4, 1e-4)) for y in (a, b)]
+    (spread,) = scatter.of_differences(groups, [np.arange(4)] * 2 if paired else None)
     exact = (stats.ttest_rel if paired else stats.ttest_ind)(b, a)
     gap, chance = b.mean() - a.mean(), np.sqrt(2e-4 / 4)
     joint = gap + np.array([0, -Z, Z]) * chance
@@ -142,3 +176,16 @@ def test_replicates_that_agree_too_well_do_not_narrow_an_interval():
     for joint in ([0, -0.3, 0.5], [np.inf, 2, np.inf]):
         low, high = scatter.widened(np.array(joint), spread)[1:]
         assert low <= joint[1] + 1e-9 and high >= joint[2] - 1e-9
+
+
+def test_the_scatter_of_many_analyses_is_learned():
+    rng = np.random.default_rng(0)
+    sd = 0.2 * np.sqrt(6 / rng.chisquare(6, (4000, 1)))
+    groups = [
+        scatter.Replicates(y, np.full(y.shape, 1e-4)) for y in rng.normal(0, sd, (2, 4000, 3))
+    ]
+    (spread,) = scatter.of_differences(groups, None)
+    prior = scatter.learned(spread)
+    assert prior == pytest.approx((0.2**2, 6), rel=0.2)
+    p = scatter.p_at(spread.shift, 0.0, scatter.moderated(spread, prior))
+    assert np.mean(p < 0.05) == pytest.approx(0.05, abs=0.012)

@@ -8,6 +8,7 @@ import numpy as np
 from txkin import progress as showing
 from txkin.errors import InputError
 from txkin.inference.bursts import priors
+from txkin.inference.bursts.analysis import replicates
 from txkin.inference.bursts.analysis.one_gene import Analysis
 from txkin.inference.bursts.analysis.sampler import Sampler
 from txkin.inference.bursts.data.experiment import Experiment, describing, experiment
@@ -55,8 +56,8 @@ def fit(
             or another `Model`; or the path of a scheme in YAML.
         rivals: Whether to weigh the leaky, silent, extrinsic and refractory models too.
         frequency: The number of cells that each row stands for.
-        replicate: Each cell's slide, culture or day. The intervals then allow for the scatter
-            between them, and there is no posterior, which would not.
+        replicate: Each cell's slide, culture or day. The intervals and the posterior then
+            allow for the scatter between them.
         copies: The gene copies of every cell or of each, from 1 to 8. Rates are those of one copy.
         copy_model: Whether copies switch apart ("independent") or together ("synchronised").
         rate_per_copy: Whether each copy's transcription changes in cells that have twice the fewest
@@ -131,9 +132,10 @@ def fit_experiment(
     prior = priors.resolve(prior, two_classes=max(sample.data.copy_numbers, default=1) > 1)
     whole_prior = priors.ModelPrior(prior, sample.data.extended(chosen))
     analysis = Analysis(sample, chosen, bool(rivals), announce)
-    sampled = posterior and analysis.estimable and len(sample.replicates) < 2
+    sampled = posterior and analysis.estimable
     sampler = Sampler(analysis.solution, whole_prior, capture, seed, max_steps) if sampled else None
-    return Fit(analysis, sampler, prior, int(seed), lifetime, per, capture)
+    (spreads,) = replicates.of_groups([analysis.own])
+    return Fit(analysis, sampler, prior, int(seed), lifetime, per, capture, spreads)
 
 
 def check_sampling(seed: Any, **limits: Any) -> None:

@@ -1,30 +1,34 @@
 """`txkin.fit_groups`: one gene under several conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from txkin import progress as showing
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts import units
-from txkin.inference.bursts.analysis import changes as comparing
-from txkin.inference.bursts.analysis.one_gene import Analysis, gains
-from txkin.inference.bursts.data import levels
+from txkin.inference.bursts.analysis import replicates
+from txkin.inference.bursts.analysis.changes import compared
+from txkin.inference.bursts.analysis.comparison import Comparison
+from txkin.inference.bursts.analysis.mechanisms import Together
 from txkin.inference.bursts.data.experiment import describing, experiment
 from txkin.inference.bursts.fitting import fit_experiment, resolve_model
 from txkin.inference.bursts.reported import Result
-from txkin.inference.bursts.result import Fit, analysis_of
+from txkin.inference.bursts.result import Fit, among, analysis_of, in_units
 from txkin.jsonable import jsonable
-from txkin.rules import LEVEL
+from txkin.models.bursts import stimulus
+from txkin.models.bursts.model import Model
 from txkin.words import groups as words
+from txkin.words.findings import Mechanisms
 
 #: More groups than this cannot be shown or read, and usually mean that the wrong column was named.
 MAX_GROUPS = 200
-_NUMBERS = ["fold", "low", "high", "p_value"]
+#: Past this many groups, fitting them together takes more than its share of time for each.
+MAX_TOGETHER = 60
+_JOINT = ("mechanism", "changed", "either", "plausible", "restriction")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,27 +38,77 @@ class Groups(Result):
     _writer = words
     fits: dict[str, Fit]
     reference: str
-    #: One row per group and `parameter`, of which the first is the mean: the `fold` change over the
-    #: reference, its 95% interval (`low`, `high`), the `p_value` of no change, and Holm's
-    #: `p_adjusted`. The means are adjusted as one family, and k_on and the burst size as another.
-    #: `replicate_df` is 0 where there are no replicates to judge the change against.
+    #: One row per group and `parameter`, from the mean first to the Fano factor last: the
+    #: `fold` change over the reference, its 95% interval (`low`, `high`), the `p_value` of no
+    #: change, Holm's `p_adjusted`, and whether the change is `shown`. Intervals and tests hold
+    #: across models, and a fold is that of its `model`. `replicate_df` is 0 where there are no
+    #: replicates to judge the change against.
     changes: pd.DataFrame
-    #: The model under which bursts are compared: the one that the groups support best together.
+    #: The model under which bursts are estimated: the chosen one, unless a rival fits better.
     model: str
     #: Whether replicates of one label are paired across the groups.
     paired: bool
     #: What the sentences call a group, as in "group treated" or "time 17".
     noun: str = "group"
+    _together: Mechanisms | None = None
 
     @property
     def unresolved(self) -> list[str]:
-        """Groups whose mean differs from the reference's, though neither parameter is shown to."""
-        shown = self.changes[self.changes["p_adjusted"] < LEVEL]
-        tested = comparing.compared(self.fits[self.reference].model)[:2]
-        explained = set(shown["group"][shown["parameter"].isin(tested)])
+        """Groups whose mean differs from the reference's, though no rate or burst is shown to."""
+        shown = self.changes[self.changes["shown"]]
+        explained = set(shown["group"][shown["model"] != "any"])
         return [
             name for name in shown["group"][shown["parameter"] == "mean"] if name not in explained
         ]
+
+    @property
+    def mechanism(self) -> str:
+        """With `changes`: the mechanism with the lowest AIC, such as "k_on+r"."""
+        return self._joint.mechanism
+
+    @property
+    def plausible(self) -> list[str]:
+        """The mechanisms that some model cannot rule out, best first. "none" is no change."""
+        return self._joint.plausible
+
+    @property
+    def changed(self) -> list[str]:
+        """The rates that differ between the groups in every plausible mechanism."""
+        return self._joint.changed
+
+    @property
+    def either(self) -> list[list[str]]:
+        """Sets of other rates, of which at least one differs."""
+        return self._joint.either
+
+    @property
+    def barred(self) -> list[str]:
+        """The quantities in which the joint fit allows no claim, whatever their own tests say."""
+        return self._together.barred if self._together else []
+
+    @property
+    def restriction(self) -> dict[str, float]:
+        """The `chi2`, `df` and `p_value` of the best mechanism, against sharing nothing."""
+        return self._joint.restriction
+
+    def mechanisms(self, *, simpler: bool = False) -> pd.DataFrame:
+        """Returns each mechanism's best fit, the best first. `any_delta_aic` is across models.
+
+        With `simpler`, those that the compared ones contain are listed too, down to "none".
+        """
+        table = self._joint.table
+        return table[simpler | table["asked"]].drop(columns="asked")
+
+    def shared(self) -> pd.DataFrame:
+        """Returns the reference's estimates and intervals, from all groups under `mechanism`."""
+        shown = in_units(self.fits[self.reference], self._joint.reference)
+        return pd.DataFrame.from_dict(shown, "index", float, ["mle", "profile_low", "profile_high"])
+
+    @property
+    def _joint(self) -> Mechanisms:
+        if self._together is None:
+            raise InputError("The groups were fitted apart. To fit them together, give changes.")
+        return self._together
 
     def per(self, unit: str | None = None) -> "Groups":
         """Returns the same result with its rates in another unit of time, as `Fit.per` does."""
@@ -68,14 +122,21 @@ class Groups(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the result as plain data, with None for an unbounded or undefined number."""
-        return {
+        data = {
             "groups": {label: one.to_dict() for label, one in self.fits.items()},
-            "changes": jsonable(self.changes.to_dict("records")),
+            "changes": self.changes.to_dict("records"),
             "unresolved": self.unresolved,
             "comparison_model": self.model,
             "paired": self.paired,
             "verdict": self.verdict(),
         }
+        if self._together:
+            asked, every = self.mechanisms(), self.mechanisms(simpler=True)
+            data |= {name: getattr(self, name) for name in _JOINT}
+            data["mechanisms"] = asked.to_dict("index")
+            data["simpler"] = every.drop(index=asked.index).to_dict("index")
+            data["shared"] = self.shared().to_dict("index")
+        return jsonable(data)
 
     def verdict(self) -> str:
         """Returns what changed, and how far that can be put down to burst frequency or size."""
@@ -88,17 +149,16 @@ class Groups(Result):
     def findings(self) -> words.Comparison:
         """Returns what was found, as plain data, with only the posteriors already sampled."""
         found = {k: one.findings(one.is_sampled) for k, one in self.fits.items()}
-        fitted = {label: one for label, one in self.fits.items() if one.estimable}
-        tests = {label: analysis_of(one).goodness(self.model)[2] for label, one in fitted.items()}
         return words.Comparison(
             found,
             self.reference,
             self.changes,
             self.model,
-            tests,
             self.paired,
             self.noun,
-            comparing.compared(self.fits[self.reference].model),
+            compared(self.fits[self.reference].model),
+            self._together,
+            self.shared() if self._together else pd.DataFrame(),
         )
 
 
@@ -108,13 +168,14 @@ def fit_groups(
     *,
     reference: Any = None,
     paired: bool = False,
+    changes: str | Sequence[str] | None = None,
     lifetime: Any = None,
     half_life: Any = None,
     noun: str = "group",
     progress: bool = False,
     **options: Any,
 ) -> Groups:
-    """Fit each group of cells, and compare its mean and its bursts with the reference's.
+    """Fit each group of cells, and compare its mean, its noise and its bursts with the reference's.
 
     Other arguments are those of `fit`. The reference size is by default the mean over all groups. A
     group's posterior is sampled only when it is first used.
@@ -125,6 +186,8 @@ def fit_groups(
         replicate: Each cell's slide, culture or day. Changes are then judged against the scatter
             between replicates. Without them, the result is about these samples only.
         paired: Whether a replicate's label means the same day or donor in every group.
+        changes: The only rates that may differ, such as ``["k_on"]``. The groups are then fitted
+            together, and share every other rate. "any" compares each choice of one or two rates.
         lifetime: As for `fit`; or a dict or Series that gives each group its own.
         half_life: The same.
         noun: What the sentences call a group.
@@ -153,6 +216,7 @@ def fit_groups(
         name: units.lifetime_seconds(_own(lifetime, name), _own(half_life, name)) for name in names
     }
     options["model"] = resolve_model(options.get("model", "two-state"))
+    asked = _mechanisms(options["model"], changes, len(names))
 
     with showing.stages(progress) as announce:
         fits = {}
@@ -165,46 +229,50 @@ def fit_groups(
             fits[name] = fit_experiment(own, within, lifetime=lifetimes[name], **options)
         first = next((name for name in names if fits[name].estimable), names[0])
         base = first if reference is None else str(reference)
-        analyses = {name: analysis_of(one) for name, one in fits.items()}
-        model, fitted = analyses[base].name, [one for one in analyses.values() if one.estimable]
-        if model == "two-state" and fitted:
-            model = rules.better_model(*gains(fitted), len(fitted)) or model
-        changes = _changes(analyses, base, model, lifetimes, bool(paired), announce)
-    return Groups(fits, base, changes, model, bool(paired), str(noun))
+        analyses = {name: analysis_of(fits[name]) for name in dict.fromkeys([base, *names])}
+        spreads = replicates.of_groups([analysis_of(fit).own for fit in fits.values()])
+        fits = dict(zip(names, map(among, fits.values(), spreads), strict=True))
+        longer = [lifetimes[name] or 1.0 for name in analyses]
+        found = Comparison(analyses, longer, bool(paired), asked, announce)
+        together = _summed_up(found.together, found.model, found.barred) if found.together else None
+    return Groups(fits, base, found.changes, found.model, bool(paired), str(noun), together)
 
 
-def _changes(
-    analyses: Mapping[str, Analysis],
-    reference: str,
-    model: str,
-    lifetimes: Mapping[str, float | None],
-    paired: bool,
-    announce: showing.Announce,
-) -> pd.DataFrame:
-    first, rows = analyses[reference], []
-    names = comparing.compared(first.model)
-    for label, second in analyses.items():
-        if label == reference:
-            continue
-        announce(f"Comparing {label} with {reference}")
-        labels = first.sample.replicates + second.sample.replicates
-        both = paired and first.sample.replicates and second.sample.replicates
-        pairs = pd.factorize(np.array(labels))[0] if both else None
-        mean = levels.fold_change(first.sample.levels, second.sample.levels, pairs)
-        df = len(labels) - 1 - (len(set(labels)) if paired else 1)
-        longer = np.log((lifetimes[label] or 1) / (lifetimes[reference] or 1))
-        null = np.array([[longer * (name != "burst_size") for name in names]])
-        numbers = np.full((len(names), 4), np.nan)
-        if first.estimable and second.estimable:
-            rival: Any = [one.solutions[model] for one in (first, second) if model != one.name]
-            numbers = comparing.in_bursts(first.fits, second.fits, names, null, pairs, rival)[0]
-        for name, values in zip(["mean", *names], [mean, *numbers], strict=True):
-            rows.append((label, reference, name, *values, max(df, 0)))
-    columns = ["group", "reference", "parameter", *_NUMBERS, "replicate_df"]
-    changes = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_NUMBERS, float))
-    families = changes["p_value"].groupby(changes["parameter"].map(rules.family))
-    changes.insert(7, "p_adjusted", families.transform(rules.holm))
-    return changes.assign(model=np.where(changes["parameter"] == "mean", "any", model))
+def _mechanisms(model: Model, changes: Any, groups: int) -> list[stimulus.Mechanism]:
+    if changes is None:
+        return []
+    if groups > MAX_TOGETHER:
+        raise InputError(f"There are {groups} groups; at most {MAX_TOGETHER} are fitted together.")
+    rates = changes.split("+") if isinstance(changes, str) else list(changes)
+    return stimulus.mechanisms(model, "step", None if rates == ["any"] else rates)
+
+
+def _summed_up(together: Together, model: str, barred: list[str]) -> Mechanisms:
+    name, chosen, plausible = stimulus.mechanism_name, together.groups[0].name, together.plausible
+    fits, best = together.fits[chosen], together.best(chosen)
+    rows = {
+        name(mechanism): {
+            "parameters": fits[mechanism].parameters,
+            "log_likelihood": fits[mechanism].ll,
+            "delta_aic": fits[mechanism].aic - fits[best].aic,
+            "any_delta_aic": together.aic(mechanism) - min(map(together.aic, together.asked)),
+            "plausible": mechanism in plausible,
+            "asked": mechanism in together.asked,
+        }
+        for mechanism in sorted(fits, key=lambda mechanism: fits[mechanism].aic)
+    }
+    quantities = fits[best].likelihood.groups.model.quantities
+    return Mechanisms(
+        table=pd.DataFrame.from_dict(rows, "index"),
+        mechanism=name(best),
+        plausible=list(map(name, plausible)),
+        changed=rules.changed(together.rates, plausible),
+        either=rules.either(together.rates, plausible),
+        restriction=dict(zip(("chi2", "df", "p_value"), together.restriction(model), strict=True)),
+        barred=barred,
+        tested=name(together.best(model)),
+        reference=dict(zip(quantities, together.reference(), strict=True)),
+    )
 
 
 def _own(duration: Any, group: str) -> Any:

@@ -12,6 +12,7 @@ from txkin import progress as showing
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts import units
+from txkin.inference.bursts.analysis.comparison import shown
 from txkin.inference.bursts.fitting import fit, resolve_model
 from txkin.inference.bursts.genes.workers import open_pool
 from txkin.inference.bursts.groups import Groups, fit_groups
@@ -41,14 +42,22 @@ class Panel(Result):
     def changes(self) -> pd.DataFrame:
         """Every gene's `Groups.changes`, with a `q_value` that allows for the number of genes.
 
-        That is Benjamini and Hochberg's, within the same families of tests as `p_adjusted`.
+        That is Benjamini and Hochberg's, within the same families of tests as `p_adjusted`. Here
+        it decides what is `shown`.
         """
         each = {k: one.changes for k, one in self.genes.items() if isinstance(one, Groups)}
         if not each:
             return pd.DataFrame()
         changes = pd.concat(each, names=["gene"]).droplevel(1).reset_index()
         families = changes["p_value"].groupby(changes["parameter"].map(rules.family))
-        return changes.assign(q_value=families.transform(rules.benjamini_hochberg))
+        q_value = families.transform(rules.benjamini_hochberg)
+        # What its own gene's joint fit does not allow is not claimed here either.
+        barred = [row.parameter in self._barred(row.gene) for row in changes.itertuples()]
+        return changes.assign(q_value=q_value, shown=shown(changes, q_value.mask(barred)))
+
+    def _barred(self, gene: Any) -> list[str]:
+        groups = self.genes[gene]
+        return groups.barred if isinstance(groups, Groups) else []
 
     def fits(self) -> dict[tuple[str, str], Fit]:
         """Returns every fit by gene and group. With no groups, that label is empty."""
@@ -187,6 +196,8 @@ def fit_rows(
     if "group" not in rows:
         if paired:
             raise InputError("Replicates are paired across groups, and no groups are given.")
+        if options.pop("changes", None) is not None:
+            raise InputError("Rates change between groups, and no groups are given.")
         return fit(rows["count"], **options)
     labels = [str(label) for label in rows["group"].unique()]
     options.setdefault("noun", noun_for(rows.attrs.get("by", ""), labels))

@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from txkin.inference import diagnostics
+from txkin.inference.bursts.analysis.replicates import Spreads
 from txkin.inference.bursts.analysis.solution import EngineSolution, Solution
 from txkin.inference.bursts.priors import ModelPrior
 from txkin.inference.engine import posterior as engine
+from txkin.inference.engine import scatter
 from txkin.models.bursts.charts import LIMIT, Values
+from txkin.models.bursts.model import Model
 
 # Guesses that are drawn from the prior, and draws from which the search for the mode starts.
 _GUESSES = 200
@@ -55,6 +58,18 @@ class Posterior:
     def scaled(self, factors: np.ndarray, unit: str) -> "Posterior":
         """Returns the same posterior in other units."""
         return replace(self, chains=self.chains * factors, mode=self.mode * factors, unit=unit)
+
+    def with_scatter(self, model: Model, spreads: Spreads, seed: int) -> "Posterior":
+        """Returns the same posterior, with the scatter between replicates added to each draw."""
+        rng, draws = np.random.default_rng(seed), self.chains.reshape(-1, len(self.names)).T
+        speed, size = (
+            np.exp(scatter.draws(spreads[name], draws.shape[1:], rng))
+            for name in ("burst_frequency", "burst_size")
+        )
+        values = model.scaled(dict(zip(self.names, draws, strict=True)), speed * size, speed)
+        values |= model.bursts(values)
+        chains = np.column_stack([values[name] for name in self.names]).reshape(self.chains.shape)
+        return replace(self, chains=chains)
 
     def to_arviz(self) -> Any:
         """Returns the chains as an xarray DataTree, which is ArviZ's format."""

@@ -1,6 +1,7 @@
 """The result of `txkin.fit`: an `Analysis`, in the user's units."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,14 +13,15 @@ from scipy import special
 
 from txkin.errors import InputError
 from txkin.inference.bursts import priors, units
-from txkin.inference.bursts.analysis import predictions, stray
+from txkin.inference.bursts.analysis import predictions, replicates, stray
 from txkin.inference.bursts.analysis.one_gene import Analysis, gains
 from txkin.inference.bursts.analysis.sampler import Sampler
 from txkin.inference.bursts.analysis.solution import Solution
 from txkin.inference.bursts.reported import Result
 from txkin.jsonable import jsonable
+from txkin.models.bursts.conditions import RATE_PER_COPY, SIZE_POWER
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.quantities import BURSTS, Quantity
+from txkin.models.bursts.quantities import Quantity
 from txkin.solvers.scaled import MAX_M
 from txkin.telegraph import numbers
 from txkin.words import fit as words
@@ -32,7 +34,14 @@ if TYPE_CHECKING:
 _SIMPLER = {"negative binomial": ("bursty", 1), "Poisson": ("Poisson", 2)}
 _PLAIN = (
     *("n_cells", "n_missing", "n_replicates", "mean", "status", "max_log_likelihood", "limit"),
-    *("better_model", "bursting_shown", "goodness_of_fit", "dispersion_p", "reference_size"),
+    *(
+        "better_model",
+        "fits",
+        "bursting_shown",
+        "goodness_of_fit",
+        "dispersion_p",
+        "reference_size",
+    ),
     *("capture", "seed", "converged", "effective_samples", "prior_conflict"),
 )
 
@@ -54,6 +63,7 @@ class Fit(Result):
     _per: str | None
     #: The share of mRNAs that is detected, if one was given.
     capture: float | None
+    _spreads: replicates.Spreads
     # Costly findings that have no unit, and so are shared with the copies that `per` makes.
     _kept: dict[str, int | None] = field(default_factory=dict)
 
@@ -119,9 +129,14 @@ class Fit(Result):
 
     @property
     def bursting_shown(self) -> bool | None:
-        """Whether every model without bursts is rejected; None if no rivals were weighed."""
+        """Whether a model fits, and none without bursts does; None if no rivals were weighed."""
         weighed = self._analysis.rivals
-        return None if weighed is None else weighed.without_bursts is None
+        return None if weighed is None else weighed.without_bursts is None and weighed.fits
+
+    @property
+    def fits(self) -> bool | None:
+        """Whether the best model is close enough for its bursts to be quoted; None if unfitted."""
+        return self._analysis.is_close
 
     @property
     def unit(self) -> str:
@@ -146,8 +161,12 @@ class Fit(Result):
     @cached_property
     def posterior(self) -> "Posterior | None":
         """The draws, or None if nothing was sampled."""
-        factors = np.array([self._factor(q) for q in self.model.quantities.values()])
-        return self._sampler.posterior.scaled(factors, self.unit) if self._sampler else None
+        if self._sampler is None:
+            return None
+        drawn, quantities = self._sampler.posterior, self.model.quantities.values()
+        if self._spreads:
+            drawn = drawn.with_scatter(self.model, self._spreads, self.seed)
+        return drawn.scaled(np.array([self._factor(q) for q in quantities]), self.unit)
 
     @property
     def is_sampled(self) -> bool:
@@ -205,7 +224,8 @@ class Fit(Result):
 
         `mle`, `profile_low`, `profile_high` and `identified` are the model's estimate and 95%
         interval. `map`, `median`, `low` and `high` are its posterior's. `any_low` and `any_high`
-        are the 95% range across models. If the sampler has not converged, a first column says so.
+        are the 95% range across models, and `any_mle` is the estimate under the best of them. If
+        the sampler has not converged, a first column says so.
         """
         profiles, drawn = self._profiles, ["map", "median", "low", "high"]
         posterior = (
@@ -340,20 +360,18 @@ class Fit(Result):
 
     @cached_property
     def _profiles(self) -> pd.DataFrame:
-        analysis, quantities = self._analysis, self.model.quantities
-        table = analysis.table
-        across = dict(zip((q.name for q in BURSTS), analysis.across_models[:, 1:], strict=True))
-        rows = [
-            [*row, *across.get(name, [np.nan] * 2)]
-            for name, row in zip(quantities, table, strict=True)
-        ]
-        shown = [
-            self._shown(q, np.array(row)) for q, row in zip(quantities.values(), rows, strict=True)
-        ]
-        columns = ["mle", "profile_low", "profile_high", "any_low", "any_high"]
-        frame = pd.DataFrame(np.array(shown), list(quantities), columns)
-        frame.insert(3, "identified", np.isfinite(table[:, 1:]).all(axis=1))
-        return frame
+        def framed(table: np.ndarray, names: list[str], columns: list[str]) -> pd.DataFrame:
+            (wide,) = replicates.widened(table[None], names, self._spreads)
+            shown = in_units(self, dict(zip(names, wide, strict=True)))
+            return pd.DataFrame.from_dict(shown, "index", float, columns)
+
+        analysis, bursts = self._analysis, [quantity.name for quantity in self.model.derived]
+        own = framed(
+            analysis.table, [*self.model.quantities], ["mle", "profile_low", "profile_high"]
+        )
+        own["identified"] = np.isfinite(analysis.table[:, 1:]).all(axis=1)
+        ranges = framed(analysis.ranges[: len(bursts)], bursts, ["any_mle", "any_low", "any_high"])
+        return own.join(ranges[["any_low", "any_high", "any_mle"]])
 
     def _factor(self, quantity: Quantity) -> float:
         """What takes a quantity from lifetimes and detected mRNAs to the user's units."""
@@ -394,6 +412,7 @@ class Fit(Result):
             name=analysis.name,
             status=self.status,
             estimable=self.estimable,
+            fits=self.fits is not False,
             n_cells=self.n_cells,
             n_missing=self.n_missing,
             n_replicates=self.n_replicates,
@@ -430,6 +449,17 @@ class Fit(Result):
 def analysis_of(fit: Fit) -> Analysis:
     """Returns the analysis behind a fit, in lifetimes and detected mRNAs."""
     return fit._analysis
+
+
+def among(fit: Fit, spreads: replicates.Spreads) -> Fit:
+    """Returns the same fit, with the scatter between replicates that all the groups show."""
+    return replace(fit, _spreads=spreads)
+
+
+def in_units(fit: Fit, table: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Returns some quantities, given on their scales without ends, in the units of a fit."""
+    known = dict(fit.model.quantities) | {q.name: q for q in (SIZE_POWER, RATE_PER_COPY)}
+    return {name: fit._shown(known[name], row) for name, row in table.items()}
 
 
 def largest_count_p(fit: Fit) -> float:

@@ -44,6 +44,19 @@ class Slopes(NamedTuple):
     quantities: np.ndarray
     quantity_gradients: np.ndarray
 
+    def where_known(self) -> "Slopes":
+        """Returns the same, with no height and no slopes wherever any of them is not finite."""
+        known = np.isfinite(self.ll + self.information.sum(axis=(1, 2)) + self.gradient.sum(axis=1))
+        kept = (np.where(known, part.T, 0).T for part in self[1:])
+        return Slopes(np.where(known, self.ll, -np.inf), *kept)
+
+
+class Local(Evaluate, Protocol):
+    """A likelihood that can give its slopes, for others to be built from."""
+
+    def local(self, x: np.ndarray, dataset: np.ndarray) -> Slopes:
+        """Returns the slopes at each row."""
+
 
 @runtime_checkable
 class Sloped(Protocol):

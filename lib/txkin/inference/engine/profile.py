@@ -27,7 +27,7 @@ def intervals(
     likelihood: Evaluate,
     surveys: Sequence[Survey],
     quantities: Sequence[int],
-    tops: Sequence[float] | None = None,
+    tops: Sequence[float] | np.ndarray | None = None,
     drop: float = DROP,
     known: np.ndarray | None = None,
 ) -> np.ndarray:
@@ -38,13 +38,14 @@ def intervals(
     may give each quantity ends that need not be improved on, and that are returned if they are not.
     """
     heights = [-np.inf] * len(surveys) if tops is None else tops
-    known = np.tile([np.inf, -np.inf], (len(quantities), 1)) if known is None else known
-    ways = {
-        (j, side): side * float(end)
-        for j, ends in zip(quantities, known, strict=True)
-        for side, end in zip((-1, 1), ends, strict=True)
-    }
-    searches = [_ends(s, ways, top, drop) for s, top in zip(surveys, heights, strict=True)]
+    known = np.broadcast_to(
+        [np.inf, -np.inf] if known is None else known, (len(surveys), len(quantities), 2)
+    )
+    ways = [(j, side) for j in quantities for side in (-1, 1)]
+    searches = [
+        _ends(survey, dict(zip(ways, (ends * [-1, 1]).ravel().tolist(), strict=True)), top, drop)
+        for survey, ends, top in zip(surveys, known, heights, strict=True)
+    ]
     return np.array(run(likelihood, searches)).reshape(len(surveys), len(quantities), 2)
 
 

@@ -6,11 +6,13 @@ adding variances (the method of variance estimates recovery, Zou and Donner 2008
 replicates along their last axis, and any leading axes are so many separate analyses.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from txkin import rules
 from txkin.inference.engine.likelihood import Evaluate
 from txkin.inference.engine.newton import derivatives, stencil
 
@@ -23,6 +25,9 @@ USUAL = 0.2
 _NEAR_THE_REST = 0.5
 # The step of the finite differences: long enough that second differences are not lost in rounding.
 _STEP = 3e-3
+# Scatter is borrowed from no fewer analyses than this, and is worth no more degrees of freedom than
+# that, since a few of any thousand scatter far more than the rest.
+_FEWEST_LENDERS, _MOST_BORROWED = 20, 10.0
 
 
 class Replicates(NamedTuple):
@@ -43,6 +48,15 @@ class Scatter(NamedTuple):
     #: Its variance if they differed only by chance, and the part that a joint fit has counted.
     chance: np.ndarray
     counted: np.ndarray
+    #: What a variance of 1 between the replicates would add to it.
+    unit: np.ndarray | float = 0.0
+
+
+class Prior(NamedTuple):
+    """An expected variance between replicates, and the degrees of freedom that it is worth."""
+
+    between: float
+    df: float
 
 
 def one_step(
@@ -93,20 +107,70 @@ def scored(
 
 def of_one(replicates: Replicates) -> Scatter:
     """Returns the scatter of one group's estimate."""
-    design = np.ones((replicates.offset.shape[-1], 1))
-    return _regress(replicates, design, _counted(replicates))
+    return of_groups([replicates])[0]
 
 
-def of_difference(first: Replicates, second: Replicates, pairs: np.ndarray | None) -> Scatter:
-    """Returns the scatter of the second group's estimate less the first's.
+def of_groups(groups: Sequence[Replicates]) -> list[Scatter]:
+    """Returns the scatter of each group's estimate, which all the groups measure together."""
+    return _regress(groups, _membership(groups), np.eye(len(groups)))
 
-    `pairs` numbers the replicates of both groups in turn. Those of one number share an effect.
+
+def of_differences(
+    groups: Sequence[Replicates], pairs: Sequence[np.ndarray] | None
+) -> list[Scatter]:
+    """Returns the scatter of each later group's estimate less the first's.
+
+    `pairs` numbers each group's replicates. Those of one number share an effect, wherever that
+    leaves a difference that can be estimated and some scatter to judge it against.
     """
-    both = Replicates(*(np.concatenate(two, axis=-1) for two in zip(first, second, strict=True)))
-    in_second = np.arange(both.offset.shape[-1]) >= first.offset.shape[-1]
-    shared = np.ones((len(in_second), 1)) if pairs is None else pairs[:, None] == np.unique(pairs)
-    design = np.column_stack([shared, in_second]).astype(float)
-    return _regress(both, design, _counted(first) + _counted(second))
+    design, contrasts = _membership(groups), np.eye(len(groups))[1:] - np.eye(len(groups))[0]
+    apart = _regress(groups, design, contrasts)
+    if pairs is None:
+        return apart
+    labels = np.concatenate(pairs)
+    together = _regress(
+        groups, np.hstack([design, labels[:, None] == np.unique(labels)]), contrasts
+    )
+    return [_where(a.df > 0, a, b) for a, b in zip(together, apart, strict=True)]
+
+
+def moderated(scatter: Scatter, prior: Prior | None) -> Scatter:
+    """Returns a scatter drawn towards a prior, and surer for it (Smyth 2004)."""
+    if prior is None:
+        return scatter
+    added, expected = prior.df * (scatter.df > 0), scatter.chance + prior.between * scatter.unit
+    seen = scatter.seen + (expected - scatter.seen) * added / np.maximum(scatter.df + added, 1)
+    return scatter._replace(seen=seen, df=scatter.df + added)
+
+
+def steadied(scatter: Scatter) -> Scatter:
+    """Returns a scatter with the stated prior, wherever it has too few degrees of freedom."""
+    with_prior = moderated(scatter, Prior(rules.PRIOR_SCATTER**2, rules.PRIOR_DF))
+    return _where(scatter.df <= rules.FEW_DF, with_prior, scatter)
+
+
+def learned(scatter: Scatter) -> Prior | None:
+    """Returns the prior that many analyses suggest, from the moments of their log variances."""
+    _, seen, df, chance, _, unit = np.array(scatter)[:, (scatter.df > 0) & (scatter.seen > 0)]
+    if len(df) < _FEWEST_LENDERS:
+        return None
+    logs = np.log(seen) - special.digamma(df / 2) + np.log(df / 2)
+    between = np.append(0, np.geomspace(1e-4, 10, 200))
+    ratios = logs - np.log(chance + between[:, None] * unit)
+    spread = (
+        ratios[np.abs(ratios.mean(axis=1)).argmin()].var() - special.polygamma(1, df / 2).mean()
+    )
+    worth = np.linspace(0.5, _MOST_BORROWED, 96)
+    prior_df = worth[np.abs(special.polygamma(1, worth / 2) - spread).argmin()]
+    due = np.log(prior_df / 2) - special.digamma(prior_df / 2)
+    return Prior(between[np.abs(ratios.mean(axis=1) - due).argmin()], prior_df)
+
+
+def draws(scatter: Scatter, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """Returns random offsets that add to a posterior the scatter that its fit has not counted."""
+    df = np.maximum(scatter.df, 1)
+    variance = (scatter.seen * df / rng.chisquare(df, shape) - scatter.counted).clip(min=0)
+    return np.where(scatter.df > 0, scatter.shift + np.sqrt(variance) * rng.normal(size=shape), 0)
 
 
 def shrunk(replicates: Replicates) -> tuple[np.ndarray, np.ndarray]:
@@ -179,29 +243,42 @@ def _counted(replicates: Replicates) -> np.ndarray:
         return 1 / np.where(np.isnan(replicates.offset), 0, 1 / replicates.variance).sum(axis=-1)
 
 
-def _regress(replicates: Replicates, design: np.ndarray, counted: np.ndarray) -> Scatter:
-    """Weighted least squares for the design's last coefficient."""
-    known = np.isfinite(replicates.offset) & np.isfinite(replicates.variance)
-    y, variance = (np.where(known, values, 0) for values in replicates)
-    root = known / np.sqrt(variance + USUAL**2)
-    weighted = root[..., None] * design
+def _where(chosen: np.ndarray, this: Scatter, other: Scatter) -> Scatter:
+    return Scatter(*np.where(chosen, np.array(this), np.array(other)))
+
+
+def _membership(groups: Sequence[Replicates]) -> np.ndarray:
+    return np.eye(len(groups)).repeat([group.offset.shape[-1] for group in groups], axis=0)
+
+
+def _regress(
+    groups: Sequence[Replicates], design: np.ndarray, contrasts: np.ndarray
+) -> list[Scatter]:
+    """Weighted least squares for some contrasts of the groups, which are the first columns."""
+    replicates = [np.concatenate(parts, axis=-1) for parts in zip(*groups, strict=True)]
+    known = np.isfinite(replicates[0] + replicates[1])
+    y, variance = (np.where(known, values, 0)[..., None, :] for values in replicates)
+    root = known[..., None, :] / np.sqrt(variance + USUAL**2)
+    weighted = root.mT * design
     inverse = np.linalg.pinv(weighted, rtol=1e-10)
-    contrast = inverse[..., -1, :] * root
-    hat = weighted @ inverse
-    leverage = np.diagonal(hat, axis1=-2, axis2=-1)
-    residual = root * y - (hat @ (root * y)[..., None])[..., 0]
-    df = np.round(known.sum(axis=-1) - leverage.sum(axis=-1))
+    leverage = np.vecdot(weighted, inverse.mT)[..., None, :]
+    residual = root * y - (root * y) @ inverse.mT @ weighted.mT
+    df = np.round(known.sum(axis=-1, keepdims=True) - leverage.sum(axis=-1))
     # DerSimonian and Laird's moment estimate. It may be negative, as the t-test needs it to be.
-    free = root**2 * (1 - leverage)
-    excess = (residual**2).sum(axis=-1) - (free * variance).sum(axis=-1)
-    between = excess / np.where(df > 0, free.sum(axis=-1), np.inf)
-    chance = (contrast**2 * variance).sum(axis=-1)
+    free, squares = root**2 * (1 - leverage), np.vecdot(residual, residual)
+    between = (squares - np.vecdot(free, variance)) / np.where(df > 0, free.sum(axis=-1), np.inf)
+    lever = contrasts @ inverse[..., : len(groups), :]
+    weights = lever * root
+    chance, unit = np.vecdot(weights**2, variance), np.vecdot(weights, weights)
     # Hartung and Knapp's own estimate is the same for equal replicates. For unequal ones either can
     # be far too small, so the larger is taken.
-    scaled = (
-        (residual**2).sum(axis=-1) / np.maximum(df, 1) * (inverse[..., -1, :] ** 2).sum(axis=-1)
+    seen = np.maximum(
+        chance + between * unit, squares / np.maximum(df, 1) * np.vecdot(lever, lever)
     )
-    seen = np.maximum(chance + between * (contrast**2).sum(axis=-1), scaled)
     # A difference that the design confounds, as with no pair in common, has no estimate.
-    df = np.where(np.abs(contrast @ design[:, -1] - 1) < 1e-6, df, 0)
-    return Scatter((contrast * y).sum(axis=-1), seen, df, chance, counted)
+    wanted = np.pad(contrasts, [(0, 0), (0, design.shape[1] - len(groups))])
+    df = df * (np.abs(weights @ design - wanted).max(axis=-1) < 1e-6)
+    each = np.stack([_counted(group) for group in groups], axis=-1)[..., None, :]
+    counted = np.where(contrasts != 0, each, 0).sum(axis=-1)
+    fields = np.array([np.vecdot(weights, y), seen, df, chance, counted, unit])
+    return [Scatter(*own) for own in np.moveaxis(fields, -1, 0)]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from txkin.errors import InputError
-from txkin.models.bursts.charts import LIMIT
+from txkin.models.bursts.charts import LIMIT, Values
 from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURST_FREQUENCY, BURST_SIZE, Kind, Quantity
@@ -30,6 +30,7 @@ _TIMES = (
     Quantity("second_time", "Second time", "time of the second change", "time"),
 )
 _FOLDS = (("fold", "fold"), ("second_fold", "second fold"))
+_LOG_FOLDS = np.linspace(-8, 8, 129)
 
 #: The rates that change.
 Mechanism = tuple[str, ...]
@@ -179,3 +180,24 @@ def mechanisms(model: Model, protocol: str, changes: Sequence[str] | None) -> li
             f"The rates that may change are {', '.join(rates)}; not {', '.join(map(str, changes))}."
         )
     return [tuple(name for name in rates if name in changes)]
+
+
+def log_folds(model: Model, values: Values, mechanism: Mechanism, ratios: np.ndarray) -> np.ndarray:
+    """Returns log folds that multiply the steady mean by about these ratios: by set, ratio, rate.
+
+    The mechanism's rates all change by one fold, or by its inverse if that is what raises the mean.
+    """
+    rest = model.moments(values)[0]
+    signs = {k: np.sign(model.moments(values | {k: 2 * values[k]})[0] - rest) for k in mechanism}
+    many = {k: v.repeat(len(_LOG_FOLDS)) for k, v in values.items()}
+    many |= {k: many[k] * np.exp(np.outer(signs[k], _LOG_FOLDS)).ravel() for k in mechanism}
+    reached = np.log(model.moments(many)[0].reshape(len(rest), 1, -1) / rest[:, None, None])
+    # A rate that cannot reach the ratio is not sent to its limit in the attempt.
+    cost = (reached - np.log(ratios)[..., None]) ** 2 + 0.002 * _LOG_FOLDS**2
+    directions = np.reshape(list(signs.values()), (len(signs), len(rest))).T
+    return _LOG_FOLDS[cost.argmin(axis=-1)][..., None] * directions[:, None]
+
+
+def mechanism_name(mechanism: Mechanism) -> str:
+    """Returns what results call a mechanism, such as "k_on+r"."""
+    return "+".join(mechanism) or "none"

@@ -203,7 +203,7 @@ def test_groups_find_the_change_and_not_the_depth():
     counts = rng.poisson((1 + deep) * rng.gamma(shape, 4))
     counts[-1, deep == 0] = 0
     groups = np.where(deep, "deep", "shallow")
-    table = txkin.fit_genes(counts, groups=groups)
+    table = txkin.fit_genes(counts, groups=groups, rivals=False)
     assert table["comparison"][0] == "deep over shallow"
     assert (table["k_on_q"][:8] < 0.05).all()
     assert (table["k_on_fold"][:4] > 2).all() and (table["k_on_fold"][4:8] < 0.5).all()

@@ -1,11 +1,11 @@
 """A model fitted to each of some genes: by the fast path where that can, or else by the engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from txkin.inference.bursts.analysis import predictions, replicates
+from txkin.inference.bursts.analysis import predictions, replicates, rivals
 from txkin.inference.bursts.analysis.solution import (
     EngineSolution,
     Solution,
@@ -17,9 +17,15 @@ from txkin.inference.bursts.data import summaries
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.bursts.fast import solution as fast
 from txkin.inference.engine.profile import TIE
+from txkin.models.bursts import catalogue
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model
+from txkin.progress import Announce, silent
+from txkin.rules import RIVALS
+
+#: The rival that lets the rate per copy change on replication, where the chosen model does not.
+RATE_PER_COPY = "rate per copy"
 
 
 class Fits:
@@ -27,13 +33,15 @@ class Fits:
 
     Attributes:
         model: The chosen model, with any parameters that sizes and copies add.
+        name: What results call it.
         genes: The counts as they were fitted, with each replicate's speed.
         summary: Each of `summaries.SUMMARY`.
         solutions, two_state: By row, the fits of that model and of the two-state one.
     """
 
     def __init__(self, model: Model, genes: Sequence[GeneData]) -> None:
-        self.model, self.genes = genes[0].extended(model), list(genes)
+        self.model, self.genes, self.name = genes[0].extended(model), list(genes), _name(model)
+        self._rivals: dict[int, rivals.Rivals] = {}
         rows = np.array([summaries.summarise(gene.cells, gene.gene) for gene in genes])
         self.summary = dict(zip(summaries.SUMMARY, rows.T, strict=True))
         known = ~np.isnan(self.summary["poisson_ll"] + [gene.gene.period or 0 for gene in genes])
@@ -90,12 +98,34 @@ class Fits:
         return self._by_row(leads) <= 0
 
     @cached_property
+    def facts(self) -> dict[str, np.ndarray]:
+        """`n_cells`, `n_missing`, `mean`, `dispersion_p` and `status`."""
+        return summaries.judge(self.summary, self.at_poisson)
+
+    @property
+    def estimable(self) -> np.ndarray:
+        """Whether the model could be fitted, even if only at one of its limits."""
+        usable = np.isin(self.facts["status"], [summaries.OK, summaries.AS_POISSON])
+        return usable & ~np.isnan(self.ll)
+
+    @cached_property
     def own(self) -> replicates.Own:
         """Each replicate's own estimates under the model, or else under the two-state one."""
         if not self.genes[0].replicates:
             return {}
         chosen = {} if self.solutions is self.two_state else self._own(self.solutions)
         return (self._own_two_state or self._own(self.two_state)) | chosen
+
+    def weighed(
+        self, rows: Collection[int], more: Mapping[str, Model] = {}, announce: Announce = silent
+    ) -> list[rivals.Rivals]:
+        """Returns the rivals of some genes, and any `more`. Each gene is weighed only once."""
+        if new := [i for i in rows if i not in self._rivals]:
+            models = {k: self.genes[0].extended(catalogue.model(k)) for k in RIVALS} | dict(more)
+            models |= {} if self.solutions is self.two_state else {self.name: self.model}
+            own = [self.genes[i].pooled for i in new], [self.two_state[i] for i in new]
+            self._rivals |= dict(zip(new, rivals.weigh(models, *own, announce), strict=True))
+        return [self._rivals[i] for i in rows]
 
     def on_engine(self, rows: Sequence[int]) -> list[EngineSolution]:
         """Returns some genes' fits as the engine has them, whichever way they were first found."""
@@ -131,3 +161,11 @@ class Fits:
         for i, value in found.items():
             out[i] = value
         return out
+
+
+def _name(model: Model) -> str:
+    """A user's model must not pass for another row of the results that has its name."""
+    if model.name in catalogue.names() and model is catalogue.model(model.name):
+        return model.name
+    taken = (*catalogue.names(), RATE_PER_COPY, "Poisson", "negative binomial")
+    return f"{model.name} (yours)" if model.name in taken else model.name

@@ -9,11 +9,20 @@ import numpy as np
 
 from txkin.inference.bursts.data.dataset import Dataset
 from txkin.inference.engine.accuracy import Approximate
+from txkin.inference.engine.likelihood import Slopes
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query
 
 # Tables for more sets of values than this no longer fit in the processor's cache.
 _MOST_SETS = 2048
+# A finite difference this short feels no curvature even where the fit is poor.
+_STEP = 1e-6
+
+
+def neighbours(x: np.ndarray) -> np.ndarray:
+    """Returns each row, followed by a short step from it along each axis."""
+    d = x.shape[1]
+    return (x[:, None] + _STEP * np.eye(d + 1, d, -1)).reshape(-1, d)
 
 
 class _Stack(NamedTuple):
@@ -66,14 +75,17 @@ class CountLikelihood(Approximate):
 
     def finer(self, x: np.ndarray, dataset: np.ndarray) -> np.ndarray:
         """Returns each row's log-likelihood with more nodes across sizes and shorter steps."""
+        with np.errstate(all="ignore"):
+            return self.finer_at(self.chart.values(x), dataset)
+
+    def finer_at(self, values: Values, dataset: np.ndarray) -> np.ndarray:
+        """Returns the same for each set of values."""
         if self._check is None or not self._check[0].keys() >= set(dataset.tolist()):
             wanted = np.unique(dataset).tolist()
             self._finer |= {i: self.datasets[i].finer() for i in wanted if i not in self._finer}
             places = {i: place for place, i in enumerate(wanted)}
             self._check = places, CountLikelihood(self.model, [self._finer[i] for i in wanted])
         places, finer = self._check
-        with np.errstate(all="ignore"):
-            values = self.chart.values(x)
         return finer.at(values, np.array([places[i] for i in dataset.tolist()]))
 
     def refine(self, datasets: list[int]) -> None:
@@ -124,6 +136,39 @@ class CountLikelihood(Approximate):
         score[~usable], information[~usable] = 0, 0
         return score, information
 
+    def local(self, x: np.ndarray, dataset: np.ndarray) -> Slopes:
+        """Returns the slopes at each row."""
+        with np.errstate(all="ignore"):
+            values = self.chart.values(neighbours(x))
+        return self.around(values, dataset, self.quantities(values))
+
+    def around(self, values: Values, dataset: np.ndarray, quantities: np.ndarray) -> Slopes:
+        """Returns the slopes, given the values and some quantities at `neighbours`.
+
+        The information is the spread of the cells' own slopes, which needs no second differences.
+        """
+        n, each = len(dataset), len(quantities) // len(dataset)
+        ll, gradient, information = (
+            np.zeros(n),
+            np.zeros((n, each - 1)),
+            np.zeros((n, *[each - 1] * 2)),
+        )
+        with np.errstate(all="ignore"):
+            sane = (np.abs(sum(values.values())) < np.inf).reshape(n, each).all(axis=1)
+            for rows, table, weight in self._tables(
+                values, dataset.repeat(each), sane.repeat(each), each
+            ):
+                table, rows = table.reshape(-1, each, table.shape[1]), rows[::each] // each
+                weight = np.atleast_2d(weight)[::each, None]
+                # Changes in P add up to nothing over all counts, so their curvatures cancel too.
+                change = np.expm1(table[:, 1:] - table[:, :1]) / _STEP
+                ll[rows] += np.vecdot(table[:, 0], weight[:, 0])
+                gradient[rows] += np.vecdot(change, weight)
+                information[rows] += (change * weight) @ change.mT
+            near = quantities.reshape(n, each, -1)
+            slopes = near[:, 0], (near[:, 1:] - near[:, :1]) / _STEP
+            return Slopes(np.where(sane, ll, -np.inf), gradient, information, *slopes).where_known()
+
     def starts(self, dataset: int) -> np.ndarray:
         """Returns rows of x that match the data set's mean and noise."""
         return self.chart.starts(self.datasets[dataset].mean, self.datasets[dataset].noise)
@@ -147,13 +192,14 @@ class CountLikelihood(Approximate):
         self._check = None
 
     def _tables(
-        self, values: Values, dataset: np.ndarray, wanted: np.ndarray
+        self, values: Values, dataset: np.ndarray, wanted: np.ndarray, together: int = 1
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Yields some of the wanted sets of values, their ln P in one block, and its weights."""
+        most = _MOST_SETS // together * together
         for batch, stacks in enumerate(self._batches):
             chosen = np.flatnonzero(wanted & (self._batch[dataset] == batch))
-            for first in range(0, len(chosen), _MOST_SETS):
-                these = chosen[first : first + _MOST_SETS]
+            for first in range(0, len(chosen), most):
+                these = chosen[first : first + most]
                 own = {name: value[these] for name, value in values.items()}
                 for query, size, factor, speed, weight in stacks:
                     rows = 0 if len(size) == 1 else self._row[dataset[these]]

@@ -9,18 +9,14 @@ import numpy as np
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts.analysis import predictions, replicates, rivals
-from txkin.inference.bursts.analysis.fits import Fits
-from txkin.inference.bursts.analysis.solution import Solution
-from txkin.inference.bursts.data import summaries
+from txkin.inference.bursts.analysis.fits import RATE_PER_COPY, Fits
+from txkin.inference.bursts.analysis.solution import Solution, anchor
 from txkin.inference.bursts.data.sample import Sample
-from txkin.models.bursts import catalogue, conditions
+from txkin.models.bursts import conditions
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS
 from txkin.progress import Announce
-
-#: The rival that lets the rate per copy change on replication, where the chosen model does not.
-RATE_PER_COPY = "rate per copy"
 
 
 class Analysis:
@@ -33,27 +29,38 @@ class Analysis:
         self.sample, self.fits = sample, Fits(model, [sample.data])
         self.model, self.data = self.fits.model, self.fits.genes[0]
         #: The chosen model's key in `solutions`.
-        self.name = _name(model)
+        self.name = self.fits.name
         #: By name: the two-state model, any rivals, and the chosen model. Empty if none was fitted.
         self.solutions: dict[str, Solution] = {}
         if self.fits.solutions:
             self.solutions[TWO_STATE.name] = self.fits.two_state[0]
             self.solutions[self.name] = self.fits.solutions[0]
-        judged = summaries.judge(self.fits.summary, self.fits.at_poisson)
         #: `n_cells`, `mean`, `dispersion_p` and `status`.
-        self.facts = {name: value.tolist()[0] for name, value in judged.items()}
+        self.facts = {name: value.tolist()[0] for name, value in self.fits.facts.items()}
+        #: Whether the model could be fitted, even if only at one of its limits.
+        self.estimable = bool(self.fits.estimable[0])
         self._tests = {self.name: tuple(self.fits.goodness[0].tolist())}
-        self.table = self._widened(self.fits.table, list(self.model.quantities))
+        #: The estimates and intervals of these cells alone: under the model, and across models.
+        self.table, self.ranges = self.fits.table[0], np.full((len(BURSTS), 3), np.nan)
         self.rivals: rivals.Rivals | None = None
         if with_rivals and self.estimable:
-            models = self._rival_models()
-            self.rivals = rivals.weigh(models, self.data.pooled, self.two_state, announce)
+            (self.rivals,) = self.fits.weighed([0], self._rate_per_copy(), announce)
+            self.ranges = self.rivals.ranges(announce)
+            for solution in self.rivals.solutions.values():
+                anchor(solution, self.data.pooled, self.two_state)
             self.solutions = self.solutions | self.rivals.solutions | self.solutions
 
     @property
-    def estimable(self) -> bool:
-        """Whether the model could be fitted, even if only at one of its limits."""
-        return self.facts["status"] in (summaries.OK, summaries.AS_POISSON)
+    def own(self) -> replicates.Own:
+        """Each replicate's own estimates, if the replicates are labelled."""
+        return self.fits.own if self.sample.replicates and self.estimable else {}
+
+    @cached_property
+    def is_close(self) -> bool | None:
+        """Whether the best model comes close enough to the counts for its bursts to be quoted."""
+        if not self.estimable:
+            return None
+        return self.rivals.fits if self.rivals else predictions.is_close(self.solution, self.data)
 
     @property
     def solution(self) -> Solution:
@@ -97,31 +104,20 @@ class Analysis:
         """The model that beats the two-state one most clearly, if any does after adjustment."""
         return rules.better_model(*gains([self]))
 
-    @cached_property
-    def across_models(self) -> np.ndarray:
-        """For each of `BURSTS`, the best model's estimate and the range across models."""
-        if self.rivals is None:
-            return np.full((len(BURSTS), 3), np.nan)
-        return self._widened(self.rivals.table[None], [quantity.name for quantity in BURSTS])
-
     def goodness(self, name: str) -> tuple[float, ...]:
         """Returns χ², its degrees of freedom and its p-value, for a model's best fit."""
         if name not in self._tests and self.solutions:
             self._tests[name] = predictions.goodness(self.solutions[name], self.data)
         return self._tests.get(name, self._tests[self.name])
 
-    def _rival_models(self) -> dict[str, Model]:
-        effects = self.sample.effects
-        models = {name: self.data.extended(catalogue.model(name)) for name in rules.RIVALS}
-        is_open = self.sample.experiment.rate_per_copy == "auto" and not effects.fits_rate_per_copy
-        if effects.replicated and is_open:
-            models[RATE_PER_COPY] = conditions.RatePerCopy(self.two_state.model, effects.replicated)
-            models[RATE_PER_COPY].words = "copies that transcribe at another rate once replicated"
-        return models if self.name == TWO_STATE.name else models | {self.name: self.model}
-
-    def _widened(self, table: np.ndarray, names: list[str]) -> np.ndarray:
-        own = self.fits.own if len(self.sample.replicates) > 1 else {}
-        return replicates.widened(table, names, own)[0]
+    def _rate_per_copy(self) -> dict[str, Model]:
+        """That rival, if the cells and the user leave room for it."""
+        effects, asked = self.sample.effects, self.sample.experiment.rate_per_copy
+        if not effects.replicated or effects.fits_rate_per_copy or asked != "auto":
+            return {}
+        model = conditions.RatePerCopy(self.two_state.model, effects.replicated)
+        model.words = "copies that transcribe at another rate once replicated"
+        return {RATE_PER_COPY: model}
 
 
 def gains(groups: Sequence[Analysis]) -> tuple[dict[str, float], dict[str, float]]:
@@ -135,11 +131,3 @@ def gains(groups: Sequence[Analysis]) -> tuple[dict[str, float], dict[str, float
             how = groups[0].added(name), len(groups), name != RATE_PER_COPY
             tests[name] = float(rules.chance_of_gain(gained[name], *how))
     return gained, tests
-
-
-def _name(model: Model) -> str:
-    """A user's model must not pass for another row of the results that has its name."""
-    if model.name in catalogue.names() and model is catalogue.model(model.name):
-        return model.name
-    taken = (*catalogue.names(), RATE_PER_COPY, "Poisson", "negative binomial")
-    return f"{model.name} (yours)" if model.name in taken else model.name

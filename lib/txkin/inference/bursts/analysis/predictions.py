@@ -14,6 +14,7 @@ from txkin.inference.bursts.fast.solution import FastSolution
 from txkin.inference.engine.goodness import misfit
 from txkin.models.bursts.charts import LIMIT, Values
 from txkin.models.bursts.model import Model, Query
+from txkin.rules import MISFIT_P, MISFIT_SHARE
 
 # The step of a finite difference in each coordinate.
 _STEP = 1e-3
@@ -99,6 +100,18 @@ def goodness(solution: Solution, data: GeneData) -> tuple[float, float, float]:
         return np.nan, 0.0, np.nan
     chi2, df = misfit(observed, due, _STEP)
     return chi2, float(df), float(special.chdtrc(df, chi2))
+
+
+def is_close(solution: Solution, data: GeneData) -> bool:
+    """Returns whether a fit is near enough to the counts for anything to be read from it."""
+    return not goodness(solution, data)[2] < MISFIT_P or misplaced(solution, data) <= MISFIT_SHARE
+
+
+def misplaced(solution: Solution, data: GeneData) -> float:
+    """Returns the most by which a fit misses the share of cells below some count."""
+    seen, classes = data.histograms().sum(axis=0), data.copy_numbers
+    due = shares(solution, solution.values, data, classes, len(seen) - 1)
+    return float(np.abs(np.cumsum(seen / seen.sum() - due)).max())
 
 
 def thinned(histogram: np.ndarray, kept: float, rng: np.random.Generator) -> np.ndarray:

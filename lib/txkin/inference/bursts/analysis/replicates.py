@@ -15,6 +15,7 @@ from txkin.inference.bursts.data.dataset import dataset
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.engine import scatter
 from txkin.models.bursts.charts import LIMIT
+from txkin.models.bursts.conditions import RATE_PER_COPY, SIZE_POWER
 
 # Pooling biases the ridge's coordinate by about 0.2 τ² √n standard errors, if ln(speed) has the
 # variance τ² among n cells. Below this value of τ² √n, that is too little to matter.
@@ -23,6 +24,8 @@ _HARMLESS = 0.7
 
 #: By the name of a quantity: each replicate's estimate less the joint one, by gene and replicate.
 Own = dict[str, scatter.Replicates]
+#: By the name of a quantity: how it scatters, by gene. It is empty if there are no replicates.
+Spreads = dict[str, scatter.Scatter]
 
 
 def own_estimates(solutions: Mapping[int, Solution], genes: Sequence[GeneData]) -> Own:
@@ -60,9 +63,38 @@ def with_speeds(genes: Sequence[GeneData], own: Own) -> dict[int, GeneData]:
     return changed
 
 
-def widened(table: np.ndarray, names: Iterable[str], own: Own) -> np.ndarray:
+def of_groups(groups: Sequence[Own]) -> list[Spreads]:
+    """Returns how each group's estimates scatter. All the groups measure that together."""
+    out: list[Spreads] = [{} for _ in groups]
+    for name in dict.fromkeys(name for own in groups for name in own):
+        places = [g for g, own in enumerate(groups) if name in own]
+        spreads = scatter.of_groups([groups[g][name] for g in places])
+        for g, spread in zip(places, spreads, strict=True):
+            out[g][name] = _steadied(name, spread)
+    return out
+
+
+def of_differences(groups: Sequence[Own], pairs: Sequence[np.ndarray] | None) -> list[Spreads]:
+    """Returns how each later group's differences from the first scatter."""
+    out: list[Spreads] = [{} for _ in groups]
+    for name in groups[0]:
+        places = [g for g, own in enumerate(groups) if name in own]
+        spreads = scatter.of_differences(
+            [groups[g][name] for g in places], pairs and [pairs[g] for g in places]
+        )
+        for g, spread in zip(places[1:], spreads, strict=True):
+            out[g][name] = _steadied(name, spread)
+    return out[1:]
+
+
+def widened(table: np.ndarray, names: Iterable[str], spreads: Spreads) -> np.ndarray:
     """Returns (estimate, low, high) by gene and quantity, with any scatter allowed for."""
-    if not own:
+    if not (spreads and table.size):
         return table
     columns = zip(table.swapaxes(0, 1), names, strict=True)
-    return np.stack([scatter.widened(ends, scatter.of_one(own[name])) for ends, name in columns], 1)
+    return np.stack([scatter.widened(ends, spreads[name]) for ends, name in columns], axis=1)
+
+
+def _steadied(name: str, spread: scatter.Scatter) -> scatter.Scatter:
+    """The prior is about a promoter's rates. How counts grow with size or copies scatters less."""
+    return spread if name in (SIZE_POWER.name, RATE_PER_COPY.name) else scatter.steadied(spread)

@@ -1,97 +1,113 @@
 """What holds whichever of several promoter models is the true one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from txkin import rules
+from txkin.inference.bursts.analysis import growth, predictions
 from txkin.inference.bursts.analysis.solution import (
     EngineSolution,
     Solution,
     affordable,
-    anchor,
     climb_from,
     solve,
 )
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.engine import profile
-from txkin.inference.engine.maximum import Survey
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import BURSTS
 from txkin.progress import Announce
-from txkin.rules import PROOF
 
 #: The nanoseconds allowed for one evaluation. Each rival takes some 5,000, without being asked for.
 BUDGET = 3e5
-# The limits at which no promoter switches.
-_WITHOUT_BURSTS = ("Poisson", "no bursts")
+#: What `without_bursts` calls cells that grow or were counted twice.
+GROWTH = "growth"
 _ANY = np.tile([-np.inf, np.inf], (len(BURSTS), 1))
 
 
-@dataclass(frozen=True)
 class Rivals:
-    """Several models, fitted to the same counts."""
+    """Several models, fitted to the same counts of one gene, thinned alike."""
 
-    solutions: dict[str, EngineSolution]
-    #: For each of `BURSTS`, on its scale: the value in the best model, and the ends of the range in
-    #: which some model comes within 1.92 of the best log-likelihood of any.
-    table: np.ndarray
-    #: A model with no bursts at all that is not rejected, if any. "Poisson" is among them.
-    without_bursts: str | None
+    def __init__(
+        self, solutions: dict[str, EngineSolution], data: GeneData, two_state: Solution
+    ) -> None:
+        self.solutions, self._data, self._two_state = solutions, data, two_state
+
+    @property
+    def leader(self) -> EngineSolution:
+        """The fit with the highest likelihood."""
+        return max(self.solutions.values(), key=lambda solution: solution.survey.best.ll)
+
+    @cached_property
+    def without_bursts(self) -> str | None:
+        """A model with no bursts at all that is not rejected, if any."""
+        leader, limits = self.leader, {k: one.survey.limits for k, one in self.solutions.items()}
+        needed = leader.survey.best.ll - rules.PROOF
+        if limits[rules.RIVALS[0]]["Poisson"].ll >= needed:
+            return "Poisson"
+        steady = {name: own["no bursts"].ll for name, own in limits.items() if "no bursts" in own}
+        if steady[name := max(steady, key=steady.__getitem__)] >= needed:
+            return name
+        counts = leader.likelihood.datasets[leader.survey.dataset]
+        return GROWTH if growth.explains(counts, needed) else None
+
+    @cached_property
+    def fits(self) -> bool:
+        """Whether the best model comes close enough to the counts for its bursts to be quoted."""
+        return any(predictions.is_close(one, self._data) for one in (self._two_state, self.leader))
+
+    def gain(self, name: str) -> float:
+        """Returns a rival's lead over the two-state model."""
+        survey = self.solutions[name].survey
+        return survey.best.ll - survey.limits["two-state"].ll
+
+    def ranges(self, announce: Announce) -> np.ndarray:
+        """Returns each of `BURSTS` in the best model, and its range across models, on its scale.
+
+        That holds each value at which some model comes within 1.92 of the best of any.
+        """
+        top, ends = -np.inf, list[np.ndarray]()
+        # A walk along one model's profile can find a higher maximum, which moves the cut for all.
+        while self.leader.survey.best.ll > top + 0.01 and not self.without_bursts and self.fits:
+            top, ends = self.leader.survey.best.ll, []
+            for name, one in self.solutions.items():
+                if one.model.derived:
+                    announce(f"Profiling the {name} model")
+                    ends += [*profile.intervals(one.likelihood, [one.survey], _places(one), [top])]
+        leader = self.leader
+        centre = leader.survey.best.quantities[_places(leader)] if leader.model.derived else np.nan
+        # With no bursts needed, as in a scheme that has no off state, any value would do.
+        known = np.array([one for one in ends if not np.isnan(one).any()] or [_ANY])
+        table = np.empty((len(BURSTS), 3))
+        table[:, 0] = np.where(np.abs(centre) < profile.FAR, centre, np.nan)
+        table[:, 1], table[:, 2] = known[..., 0].min(axis=0), known[..., 1].max(axis=0)
+        return table
 
 
 def weigh(
     models: Mapping[str, Model],
-    data: GeneData,
-    two_state: Solution,
+    genes: Sequence[GeneData],
+    two_state: Sequence[Solution],
     announce: Announce,
-) -> Rivals:
-    """Returns each model's maximum, and one profile over all of them for each of `BURSTS`."""
+) -> list[Rivals]:
+    """Returns each model's maximum for each gene."""
+    nodes = [solution.nodes for solution in two_state]
     # Log-likelihoods can be compared only on the same counts, thinned alike.
-    highest = affordable(list(models.values()), data, two_state.nodes, BUDGET)
-    solutions = {}
+    highest = [
+        affordable([*models.values()], *own, BUDGET) for own in zip(genes, nodes, strict=True)
+    ]
+    found = {}
     for name, model in models.items():
         announce(f"Fitting the {name} model")
-        solutions[name] = solve(model, [data], [two_state.nodes], [highest])[0]
-        climb_from([solutions[name]], [two_state])
-
-    def best() -> Survey:
-        return max((one.survey for one in solutions.values()), key=lambda survey: survey.best.ll)
-
-    top = -np.inf
-    # A walk along one model's profile can find a higher maximum, which moves the cut for all.
-    while best().best.ll > top + 0.01:
-        top = best().best.ll
-        steady = _without_bursts(solutions, top)
-        ends = []
-        for name, one in solutions.items():
-            if one.model.derived and not steady:
-                announce(f"Profiling the {name} model")
-                ends += [profile.intervals(one.likelihood, [one.survey], _places(one), [top])[0]]
-    leader = next(one for one in solutions.values() if one.survey is best())
-    centre = leader.survey.best.quantities[_places(leader)] if leader.model.derived else np.nan
-    # With no bursts needed, as in a scheme that has no off state, any value would do.
-    known = np.array([one for one in ends if not np.isnan(one).any()] or [_ANY])
-    table = np.empty((len(BURSTS), 3))
-    table[:, 0] = np.where(np.abs(centre) < profile.FAR, centre, np.nan)
-    table[:, 1], table[:, 2] = known[..., 0].min(axis=0), known[..., 1].max(axis=0)
-    for one in solutions.values():
-        anchor(one, data, two_state)
-    return Rivals(solutions, table, steady)
+        found[name] = solve(model, genes, nodes, highest)
+        climb_from(found[name], two_state)
+    return [
+        Rivals({name: found[name][i] for name in models}, gene, two_state[i])
+        for i, gene in enumerate(genes)
+    ]
 
 
 def _places(solution: EngineSolution) -> list[int]:
     return [list(solution.model.quantities).index(quantity.name) for quantity in BURSTS]
-
-
-def _without_bursts(solutions: Mapping[str, EngineSolution], top: float) -> str | None:
-    for limit in _WITHOUT_BURSTS:
-        heights = {
-            name: one.survey.limits[limit].ll
-            for name, one in solutions.items()
-            if limit in one.survey.limits
-        }
-        name = max(heights, key=heights.__getitem__, default=None)
-        if name and heights[name] >= top - PROOF:
-            return "Poisson" if limit == "Poisson" else name
-    return None

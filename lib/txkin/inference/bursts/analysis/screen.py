@@ -12,11 +12,11 @@ import numpy as np
 from scipy import special
 
 from txkin import rules
-from txkin.inference.bursts.analysis import rivals
+from txkin.inference.bursts.analysis import growth, rivals
 from txkin.inference.bursts.analysis.likelihood import CountLikelihood
 from txkin.inference.bursts.analysis.solution import affordable
 from txkin.inference.bursts.data import thinning
-from txkin.inference.bursts.data.dataset import dataset
+from txkin.inference.bursts.data.dataset import Dataset, dataset
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.bursts.data.population import MAX_NODES
 from txkin.inference.engine.trials import Trial, settle
@@ -33,8 +33,8 @@ _STEP = 1e-4
 
 def test_rivals(
     genes: Sequence[GeneData], values: Values, nodes: Sequence[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Returns each gene's best rival, and its p-value after adjustment for the number of rivals.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Returns each gene's best rival, its adjusted p-value, and whether bursting is shown.
 
     `values` holds each gene's two-state fit.
     """
@@ -51,7 +51,29 @@ def test_rivals(
     x = np.column_stack([x, np.full(len(x), -LIMIT)])
     gains = np.array([_gains(likelihood.of(model), x, np.isfinite(highest)) for model in models])
     p = rules.bonferroni(rules.chance_of_gain(gains.max(axis=0)), len(models))
-    return np.array(rules.RIVALS, object)[gains.argmax(axis=0)], p
+    bursting = _bursting(likelihood, x, gains.max(axis=0))
+    return np.array(rules.RIVALS, object)[gains.argmax(axis=0)], p, bursting
+
+
+def _bursting(likelihood: CountLikelihood, x: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """Whether no account without bursts comes near the best rival. The cheapest is tried first."""
+    every = np.arange(len(x))
+    tops = likelihood(x, every)[0] + gains
+    needed = tops - rules.PROOF
+    shown = ~np.array(list(map(growth.explains, likelihood.datasets, needed)))
+    # With no switching, new molecules are distributed as a snapshot is, which is far quicker.
+    snapshot = CountLikelihood(likelihood.model, [*map(_as_snapshot, likelihood.datasets)])
+    for name in ("silent", "extrinsic"):
+        steady, rows = snapshot.of(catalogue.model(name)), np.flatnonzero(shown).tolist()
+        starts = ((i, steady.limits(i)["no bursts"]) for i in rows)
+        trials = [Trial(i, start, at_limit=True, tolerance=_TOLERANCE) for i, start in starts]
+        if trials:
+            shown[rows] = [point.ll for point in settle(steady, trials)] < needed[rows]
+    return shown
+
+
+def _as_snapshot(counts: Dataset) -> Dataset:
+    return counts._replace(blocks=[block._replace(period=None) for block in counts.blocks])
 
 
 def _gains(likelihood: CountLikelihood, x: np.ndarray, thinned: np.ndarray) -> np.ndarray:

@@ -36,6 +36,16 @@ class Levels(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.where(self.cells > 0, np.log((self.total + _HALF) / self.exposure), np.nan)
 
+    def as_one_gene(self) -> "Levels":
+        """Returns the same sums with a leading axis."""
+        return self._replace(**{name: getattr(self, name)[None] for name in self._fields[:5]})
+
+    @property
+    def replicates(self) -> scatter.Replicates:
+        """The same, with the variance of each."""
+        fano = np.maximum(self.squares / np.maximum(self.total, 1), 1)
+        return scatter.Replicates(self.log_means, fano / (self.total + _HALF))
+
     @property
     def factors(self) -> np.ndarray:
         """Each replicate's factor on transcription, with a geometric mean of about 1.
@@ -43,7 +53,7 @@ class Levels(NamedTuple):
         The mean of a few cells is mostly chance, and a fit would take it for exact. So each is
         drawn towards the rest, as far as its error outweighs the scatter between replicates.
         """
-        logs, variance = _replicates(self)
+        logs, variance = self.replicates
         known = ~np.isnan(logs)
 
         def average(values: np.ndarray) -> np.ndarray:
@@ -99,15 +109,14 @@ def measure(
     return Levels(*seen, from_slopes, tuple(errors.tolist())), slopes
 
 
-def fold_change(first: Levels, second: Levels, pairs: np.ndarray | None) -> np.ndarray:
+def fold_change(first: Levels, second: Levels, spread: scatter.Scatter) -> np.ndarray:
     """Returns the second mean over the first, its 95% interval and the p-value of no change.
 
     Those four lie along the last axis. Where replicates give degrees of freedom, the fold is that
-    of their geometric means, and it is judged against their scatter. `pairs` is as for `scatter`.
+    of their geometric means, and it is judged against their `spread`.
     """
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         out = _between_samples(first, second)
-        spread = scatter.of_difference(_replicates(first), _replicates(second), pairs)
         slopes = first.from_slopes + second.from_slopes
         half = np.sqrt(slopes) * scatter.Z
         spread = spread._replace(counted=0 * spread.counted)
@@ -125,13 +134,11 @@ def fold_change(first: Levels, second: Levels, pairs: np.ndarray | None) -> np.n
             -1,
         )
         table = np.where(np.isfinite(np.log(out[..., :1])), table, loose)
-        replicated = np.concatenate([table, np.maximum(p, out[..., 3])[..., None]], axis=-1)
+        # The logarithm of an empty replicate is only a guess, so the totals must differ too.
+        empty = [((own.total == 0) & (own.cells > 0)).any(axis=-1) for own in (first, second)]
+        p = np.where(empty[0] | empty[1], np.maximum(p, out[..., 3]), p)
+        replicated = np.concatenate([table, p[..., None]], axis=-1)
     return np.where((spread.df > 0)[..., None] & ~np.isnan(out[..., 3:]), replicated, out)
-
-
-def _replicates(levels: Levels) -> scatter.Replicates:
-    fano = np.maximum(levels.squares / np.maximum(levels.total, 1), 1)
-    return scatter.Replicates(levels.log_means, fano / (levels.total + _HALF))
 
 
 def _between_samples(first: Levels, second: Levels) -> np.ndarray:

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from txkin.errors import InputError
-from txkin.inference.bursts.genes.blocks import SIDES
+from txkin.inference.bursts.genes.job import SIDES
 from txkin.models.bursts.model import Model
 
 _PLAIN = (
     *("gene", "n_cells", "n_missing", "status", "reason", "max_log_likelihood", "p_value"),
-    *("comparison", "rate_unit", "lifetime_seconds"),
+    *("comparison", "rate_unit", "lifetime_seconds", "bursting_shown"),
 )
 # These, like a model's quantities, start whole families of columns.
-_STEMS = ("mean", "rival", "decay", "half_life", "share_new")
+_STEMS = ("mean", "fano", "rival", "decay", "half_life", "share_new")
 _ENDINGS = (
     *("", "_low", "_high", "_identified", "_fold", "_fold_low", "_fold_high", "_p", "_q"),
     *("_per_lifetime", "_low_per_lifetime", "_high_per_lifetime"),

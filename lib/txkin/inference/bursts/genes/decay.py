@@ -86,8 +86,9 @@ class FromOld(NamedTuple):
         mixed = _Times(new, self.counts, cells) if cells.times else None
         before = cells.levels(self.counts, mixed.old if mixed else None)
         after = cells.levels(new, mixed.new if mixed else None)
-        pairs = np.tile(np.arange(len(cells.replicates)), 2) if cells.replicates else None
-        ratio, low, high, _ = levels.fold_change(before, after, pairs).T
+        pairs = [np.arange(before.total.shape[-1])] * 2
+        (spread,) = scatter.of_differences([before.replicates, after.replicates], pairs)
+        ratio, low, high, _ = levels.fold_change(before, after, spread).T
         if mixed:
             ratio, low, high = np.array([ratio, low, high]) * mixed.ratio
         used = np.where(ratio == np.inf, np.maximum(after.total.sum(axis=-1) / _HALF, low), ratio)

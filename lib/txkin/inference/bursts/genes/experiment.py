@@ -31,8 +31,8 @@ class Experiment(NamedTuple):
     members: dict[str, np.ndarray]
     #: Each cell's replicate within its group, if they are labelled.
     samples: np.ndarray | None
-    #: A number for each replicate of the groups in turn, if they are paired.
-    pairs: np.ndarray | None
+    #: For each group, a number for each of its replicates, if they are paired.
+    pairs: list[np.ndarray] | None
     summary: InputSummary
     #: The second group's depth over the first's, if it is estimated. Otherwise NaN.
     depth_ratio: float
@@ -53,12 +53,11 @@ class Experiment(NamedTuple):
 
     @property
     def replicate_df(self) -> int:
-        """The degrees of freedom that are left to measure the scatter between replicates."""
+        """The degrees of freedom that measure the scatter between unpaired replicates."""
         if self.samples is None:
             return 0
         parts = list(self.members.values()) or [self.known]
-        fitted = len(parts) if self.pairs is None else 1 + len(set(self.pairs))
-        return sum(len(set(self.samples[part])) for part in parts) - fitted
+        return sum(len(set(self.samples[part])) - 1 for part in parts)
 
     @property
     def depths(self) -> list[float]:
@@ -170,7 +169,7 @@ def _count(
 
 def _samples(
     labels: np.ndarray | None, members: dict[str, np.ndarray], paired: bool
-) -> tuple[np.ndarray | None, np.ndarray | None]:
+) -> tuple[np.ndarray | None, list[np.ndarray] | None]:
     """Each cell's sample, which is its replicate within its group, and how those are paired."""
     if labels is None:
         return None, None
@@ -182,4 +181,4 @@ def _samples(
     first, second = (np.unique(labels[columns]) for columns in members.values())
     if not np.isin(first, second).any():
         raise InputError("No replicate's label occurs in both groups, so none can be paired.")
-    return samples, np.concatenate([first, second])
+    return samples, [first, second]

@@ -14,10 +14,11 @@ from txkin.errors import InputError
 from txkin.inference.bursts import units
 from txkin.inference.bursts.data import summaries
 from txkin.inference.bursts.fitting import resolve_model
-from txkin.inference.bursts.genes import blocks, real_time
+from txkin.inference.bursts.genes import blocks, compared, real_time
 from txkin.inference.bursts.genes.columns import check_names
 from txkin.inference.bursts.genes.experiment import describe
 from txkin.inference.bursts.genes.inputs import gather
+from txkin.inference.bursts.genes.job import Job, Task
 from txkin.inference.bursts.genes.label import check_sources, periods, read_label
 from txkin.inference.bursts.genes.labelled_cells import UNLABELLED
 from txkin.inference.bursts.genes.per_cell import is_keyword
@@ -34,6 +35,8 @@ from txkin.words import genes as words
 _GENES_PER_TASK = 400
 # The engine, and comparisons, take several times as long for each gene.
 _SLOW_GENES_PER_TASK = 60
+# So many genes are enough to learn how much replicates scatter.
+_LENDERS = 1000
 
 
 def fit_genes(
@@ -81,7 +84,7 @@ def fit_genes(
             copy. Without it, the frequency is that of all a cell's copies together.
         copy_model: Whether two copies switch apart ("independent") or together ("synchronised").
         groups: A label for each cell. It adds two groups' own estimates, and the fold changes in
-            the mean and the bursts between them, with p-values and Benjamini–Hochberg q-values.
+            the mean, the noise and the bursts, with p-values and Benjamini–Hochberg q-values.
         compare: The reference group and the other. By default, the only two, as they first appear.
         replicate: Each cell's sample, animal or batch. Intervals and tests then allow for the
             scatter between them. A cell with no label is left out. "auto" takes a column of ``obs``
@@ -140,24 +143,31 @@ def fit_genes(
     lifetime = real_time.lifetimes(half_life, matrix.genes, names, length, matrix.aliases)
 
     @functools.lru_cache(maxsize=1)
-    def job(fold: int) -> blocks.Job:
+    def job(fold: int) -> Job:
         def part(columns: np.ndarray, sizes: np.ndarray) -> Subset:
             return subset(columns, sizes, design.copies, copy_model, design.samples, design.times)
 
         fitted = part(design.known, design.scaling.sizes(fold))
-        compared = (part(own, design.compared_sizes(fold)) for own in design.members.values())
-        return blocks.Job(chosen, rivals, fitted, tuple(compared), design.pairs)
+        groups = (part(own, design.compared_sizes(fold)) for own in design.members.values())
+        return Job(chosen, rivals, fitted, tuple(groups), design.pairs, {})
 
     longer = (
         np.zeros(len(matrix.genes)) if lifetime is None else np.log(lifetime[:, 1] / lifetime[:, 0])
     )
     rates = label.decay(lifetime) if label and lifetime is not None else None
-    whole = blocks.Task(matrix.counts, np.nan_to_num(longer), from_old or rates)
+    whole = Task(matrix.counts, np.nan_to_num(longer), from_old or rates)
     in_parts = design.samples is not None or design.times is not None
     slow = names or in_parts or chosen.name != "two-state"
     most_genes = _SLOW_GENES_PER_TASK if slow else _GENES_PER_TASK
     with open_pool(jobs, scheduler, say) as pool:
-        table = _flagged(_run(pool, job, design.scaling.folds, whole, most_genes, progress))
+        run, folds, priors = functools.partial(_run, pool, most_genes), design.scaling.folds, {}
+        if names and design.replicate_df > 0:
+            some = np.arange(0, len(folds), len(folds) // _LENDERS + 1)
+            spreads = run(compared.scatter_block, job, folds[some], whole.rows(some), False)
+            priors = compared.priors(spreads)
+        table = _flagged(
+            run(blocks.fit_block, lambda k: job(k)._replace(priors=priors), folds, whole, progress)
+        )
 
     table["n_missing"] += len(matrix.cells) - len(design.known)
     table.insert(0, "gene", matrix.genes)
@@ -172,6 +182,7 @@ def fit_genes(
         table = real_time.from_periods(table, chosen, label, per)
     setting = words.Setting(
         model=chosen,
+        rivals=bool(rivals),
         groups=names,
         replicated=design.replicate_df > 0,
         paired=paired,
@@ -202,10 +213,11 @@ def fit_genes(
 
 def _run(
     pool: Pool,
-    job: Callable[[int], blocks.Job],
-    folds: np.ndarray,
-    whole: blocks.Task,
     most_genes: int,
+    work: Callable[[Job, Task], pd.DataFrame],
+    job: Callable[[int], Job],
+    folds: np.ndarray,
+    whole: Task,
     progress: bool,
 ) -> pd.DataFrame:
     """Fit the genes fold by fold, since each fold has its own size factors."""
@@ -220,7 +232,7 @@ def _run(
     parts, done, start = {}, 0, time.monotonic()
     with stages(progress) as announce:
         announce(f"Fitting {len(folds):,} genes")
-        for i, part in pool.run(blocks.fit_block, tasks()):
+        for i, part in pool.run(work, tasks()):
             parts[i], done = part, done + len(part)
             left = tqdm.format_interval((time.monotonic() - start) * (len(folds) / done - 1))
             announce(f"Fitted {done:,} of {len(folds):,} genes, with about {left} to go")

@@ -11,7 +11,7 @@ import numpy as np
 
 from txkin.inference.bursts.response.course import Course
 from txkin.models.bursts.model import Query
-from txkin.models.bursts.stimulus import Mechanism, Stimulus
+from txkin.models.bursts.stimulus import Mechanism, Stimulus, log_folds
 
 Windows = tuple[tuple[float, float], ...]
 
@@ -22,7 +22,6 @@ _PLACES, _DECAYS = (0.15, 0.5, 0.85), np.geomspace(0.03, 70, 15)
 _OTHER_DECAYS = (0, 3, -2)
 # The shapes of the resting distribution that are tried.
 _SHAPES = 6
-_LOG_FOLDS = np.linspace(-8, 8, 129)
 
 
 class Curve(NamedTuple):
@@ -87,28 +86,14 @@ def shapes(stimulus: Stimulus, course: Course) -> np.ndarray:
 def with_folds(
     stimulus: Stimulus, x: np.ndarray, mechanism: Mechanism, ratios: np.ndarray
 ) -> np.ndarray:
-    """Returns the rows of x with folds that multiply the steady mean by each row of `ratios`.
-
-    The mechanism's rates all change by one fold, or by its inverse if that is what raises the mean.
-    """
+    """Returns the rows of x with folds that multiply the steady mean by each row of `ratios`."""
     x, model = x.copy(), stimulus.model
     folds = np.zeros((len(x), stimulus.changes, stimulus.slots))
     if stimulus.protocol == "block":
         folds[..., 0] = -np.log(1 / ratios.clip(0.01, 0.9) - 1)
     elif mechanism:
         values = stimulus.chart.values(x[:, : stimulus.decay_axis])
-        rest = model.moments(values)[0]
-        signs = {
-            k: np.sign(model.moments(values | {k: 2 * values[k]})[0] - rest) for k in mechanism
-        }
-        many = {k: v.repeat(len(_LOG_FOLDS)) for k, v in values.items()}
-        many |= {k: many[k] * np.exp(np.outer(signs[k], _LOG_FOLDS)).ravel() for k in mechanism}
-        reached = np.log(model.moments(many)[0].reshape(len(x), 1, -1) / rest[:, None, None])
-        # A rate that cannot reach the ratio is not sent to its limit in the attempt.
-        cost = (reached - np.log(ratios)[..., None]) ** 2 + 0.002 * _LOG_FOLDS**2
-        logs = _LOG_FOLDS[cost.argmin(axis=-1)]
-        for slot, name in enumerate(mechanism):
-            folds[..., slot] = logs * signs[name][:, None]
+        folds[..., : len(mechanism)] = log_folds(model, values, mechanism, ratios)
     x[:, stimulus.fold_axes] = folds.reshape(len(x), -1)
     return x
 
