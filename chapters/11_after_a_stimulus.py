@@ -310,8 +310,9 @@ for terms in (2, 5, 15, 30):
 # `txkin.fit_response` searches every gap between samples.
 #
 # It does so for all six mechanisms of one or two rates, and ranks them by [AIC](#term-aic). One
-# that is within 6 of the best is *plausible*. A rate is said to change only if it does in every
-# plausible mechanism, and an interval holds every value that any mechanism can support.
+# that is within 6 of the best, under two states or any [rival](#term-rival) that is weighed, is
+# *plausible*. A rate is said to change only if it does in every plausible mechanism, and an
+# interval holds every value that any mechanism can support.
 
 # %% tags=["lesson"]
 sampled_at = np.repeat([0, 10, 20, 35, 50, 75, 120], 300)
@@ -362,8 +363,8 @@ page.figure(
 page.table(
     ranking(result),
     label="tab-mechanisms",
-    caption="""The mechanisms, each at its best. The half-life and the delay are in the unit of the
-    times.""",
+    caption="""The mechanisms, each at its best. One is plausible if this model or any rival that
+    was weighed allows it. The half-life and the delay are in the unit of the times.""",
     math=True,
 )
 page.say(page.findings(result, "verdict", "timing", "rivals"))
@@ -373,7 +374,7 @@ page.say(page.findings(result, "verdict", "timing", "rivals"))
 # become both more frequent and larger. They differ on whether a burst lasts longer or runs faster.
 # At their best fits a burst is over in a minute or two, and samples ten minutes apart say little
 # about that. Once the rivals are allowed, only the larger bursts are sure: the range for the
-# frequency includes no change.
+# frequency includes no change, and a fall in $k_\mathrm{off}$ alone becomes plausible.
 #
 # Notice the half-lives in [Table](#tab-mechanisms). They differ twentyfold. A mechanism that cannot
 # match the Fano factor bends the clock to make up for it, so a half-life from a response is only as

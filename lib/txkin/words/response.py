@@ -39,6 +39,7 @@ class Findings(Fitted):
     #: The rates that were allowed to change.
     rates: list[str]
     changed: list[str]
+    either: list[list[str]]
     #: Each rival's gain in log-likelihood.
     rivals: dict[str, float]
     means: dict[str, float]
@@ -127,7 +128,8 @@ def table(found: Findings) -> pd.DataFrame:
 def parts(found: Findings) -> Parts:
     """Returns the whole account: any misfit, the verdict, and then the numbers behind it."""
     lead, rest = split(sentences(found), *_LEAD)
-    ranking = ["The mechanisms, each at its best:", _mechanisms(found)]
+    allowed = " under two states. One is plausible if any model allows it" * bool(found.rivals)
+    ranking = [f"The mechanisms, each at its best{allowed}:", _mechanisms(found)]
     return [*lead, _heading(found), table(found), *ranking, "Each time:", _times(found), *rest]
 
 
@@ -150,8 +152,8 @@ def methods(found: Findings) -> str:
     ]
     if found.rivals:
         said.append(
-            f"Ranges across models also allow for the {listed(list(found.rivals))} models, which "
-            "were fitted to binomially thinned counts."
+            "The choice of mechanisms, and the ranges across models, also allow for the "
+            f"{listed(list(found.rivals))} models, which were fitted to binomially thinned counts."
         )
     if found.dispersion > 1:
         said.append(
@@ -168,6 +170,8 @@ def methods(found: Findings) -> str:
         said.append(
             f"The posterior under the best mechanism and the {found.prior} prior was found by "
             f"adaptive importance sampling (Cornuet et al. 2012; seed {found.seed})."
+            + " The scatter between replicates was added to its draws."
+            * found.crossed
         )
     return " ".join(said)
 
@@ -193,16 +197,21 @@ def _verdict(found: Findings) -> str:
         name.replace("+", " with ") if "+" in name else f"{name} alone" for name in found.plausible
     ]
     rivals = ", or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    some = ", and ".join(f"at least one of {listed(rates)}" for rates in found.either)
     if found.changed:
         text = f"The stimulus changes {listed([_fold(found, rate) for rate in found.changed])}."
         unsure = [r for r in found.rates if r not in found.changed and _may_change(found, r)]
-        if unsure:
+        if some:
+            text += f" It also changes {some}: the mechanism may be {rivals}."
+        elif unsure:
             text += f" The data cannot tell whether it also changes {listed(unsure, 'or')}"
             text += f": the mechanism may be {rivals}."
     else:
         text = (
             f"The gene responds, but the data cannot tell which rate changes: it may be {rivals}."
         )
+        if any(len(rates) < len(found.rates) for rates in found.either):
+            text += f" So the stimulus changes {some}."
     bursts = [
         f"the {name.replace('_', ' ')} is multiplied by {_folds(found, name)}"
         for name in ("burst_frequency", "burst_size")
@@ -290,6 +299,8 @@ def _heading(found: Findings) -> str:
     if len(found.mechanisms) > 2:
         text += f" Estimates are those of the best mechanism, {found.mechanism}. Intervals hold "
         text += f"across mechanisms, if the {found.model.name} model is true."
+        if found.mechanism not in found.plausible:
+            text += " But a rival model rules that mechanism out, so read the estimates as rough."
     if found.prior:
         text += f" The posterior assumes that mechanism, and the {found.prior} prior."
     return text
@@ -335,6 +346,8 @@ def _may_change(found: Findings, rate: str) -> bool:
 
 
 def _fold(found: Findings, rate: str) -> str:
+    if rate not in found.mechanism.split("+"):
+        return f"{rate} by an amount that only a rival model can give"
     return f"{rate} by a factor of {_folds(found, rate)}".replace("a factor of an", "an")
 
 

@@ -120,6 +120,25 @@ def test_a_gene_that_does_not_respond_gives_no_change_and_no_clock():
     assert fit.changed == []
     assert not fit.identified["half_life"]
     assert "do not show that any rate changes" in fit.sentences()["verdict"]
+    table = fit.mechanisms(simpler=True)
+    behind = table["delta_aic"] - table["delta_aic"].min()
+    assert fit.dispersion == 1 and behind.between(2, 6, "right").any()
+    assert list(table["plausible"]) == list(behind <= 6)
+
+
+def test_a_change_that_a_rival_can_do_without_is_not_claimed():
+    # Cells that differ make the noise grow with the mean, which two states take for larger bursts.
+    level = np.random.default_rng(1).lognormal(-0.18, 0.6, len(TIME))
+    fit = fit_response(*cells({"k_on": 4}, level=level), changes=["k_on", "r"], posterior=False)
+    assert fit.mechanisms(simpler=True).at["k_on", "delta_aic"] > 6 * fit.dispersion
+    assert fit.changed == ["k_on"]
+
+
+def test_larger_bursts_are_put_down_to_either_of_two_rates():
+    fit = fit_response(*cells({"r": 4}), **QUICK)
+    assert fit.changed == []
+    assert fit.to_dict()["either"] == fit.either == [["k_off", "r"]]
+    assert "changes at least one of k_off and r" in fit.sentences()["verdict"]
 
 
 def test_a_rate_that_is_allowed_to_change_is_not_thereby_said_to():
@@ -187,13 +206,17 @@ def test_replicates_get_their_own_level_and_widen_what_they_differ_in():
     # One mistyped label must not cost the other replicates their levels.
     replicate[1] = 9
     fit = fit_response(m, TIME, replicate=replicate, changes="k_on", rivals=False)
-    assert fit.posterior is None
     assert fit.mle["burst_size"] == pytest.approx(6, rel=0.2)
     # Student's t on two degrees of freedom, for logs that are ln 2 apart.
     half = stats.t.ppf(0.975, 2) * np.log(2) / 3**0.5
     low, high = fit.summary().loc["burst_size", ["profile_low", "profile_high"]]
     assert np.log(high / low) / 2 == pytest.approx(half, rel=0.25)
     assert fit.summary().at["k_on_fold", "profile_high"] < 8
+    draws = fit.posterior.draws
+    ends = np.log(draws[["burst_size", "k_on_fold"]].quantile([0.025, 0.975]))
+    assert np.ptp(ends["burst_size"]) / 2 == pytest.approx(half, rel=0.25)
+    assert np.ptp(ends["k_on_fold"]) < half
+    np.testing.assert_allclose(draws["burst_size"], draws["r"] / draws["k_off"])
 
 
 def test_cells_that_differ_are_found_by_a_rival_whose_range_holds_the_truth():

@@ -1,7 +1,7 @@
 """Everything that is worked out for one time course, before any units or words."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -96,9 +96,11 @@ class Analysis:
             across = self.rivals.ends
         #: The same estimates with their ranges across models, which are NaN where there is none.
         self.across_models = np.hstack([self.table[:, :1], across])
+        # How the replicates scatter in the coordinates, if any follow the course.
+        self._scatter: tables.Directions | None = None
         if course.crossed:
             whole, x = self.search.over_course(self.search.best(self.best)[0])
-            between = tables.between_replicates(
+            between, self._scatter = tables.between_replicates(
                 self.stimulus, whole, x, course, self.highest, self.dispersion
             )
             self.table = _widened(self.table, between)
@@ -117,16 +119,26 @@ class Analysis:
     def plausible(self) -> list[Mechanism]:
         """The mechanisms that cannot be ruled out, best first. One may be no change at all.
 
-        If a rival fits significantly better, those that are plausible under it count too.
+        Each is judged under whichever of the weighed models suits it best.
         """
-        searches = [self.search, self.rivals and self.rivals.better]
-        each = (search.plausible(self.dispersion) for search in searches if search)
-        return list(dict.fromkeys(itertools.chain(*each)))
+        if self.rivals is None:
+            return self._plausible(self.search.heights(), {})
+        gains = self.rivals.gain_under
+        whole = self._plausible(self.search.heights(), gains)
+        # Thinning shrinks a gain, so one that makes up all of a mechanism's lag on the thinned
+        # counts can fall short of its lag on the whole ones.
+        thinned = self._plausible(self.rivals.heights, gains)
+        return whole + [m for m in thinned if m not in whole and gains[m] > self.dispersion]
 
     @property
     def changed(self) -> list[str]:
         """The rates that change in every plausible mechanism."""
         return rules.changed(self.stimulus.rates, self.plausible)
+
+    @property
+    def either(self) -> list[list[str]]:
+        """Sets of other rates, of which at least one changes in every plausible mechanism."""
+        return rules.either(self.stimulus.rates, self.plausible)
 
     @property
     def thinned_to(self) -> float | None:
@@ -165,10 +177,22 @@ class Analysis:
         # An idle coordinate would only slow the sampler down.
         own = Stimulus(usual.model, usual.protocol, usual.rates, len(self.best))
         is_used = np.tile(np.arange(usual.slots) < own.slots, usual.changes)
-        x = np.array(peaks)[:, np.append([True] * own.fold_axes.start, is_used)]
+        used = np.append([True] * own.fold_axes.start, is_used)
+        between = self._scatter and self._scatter._replace(axes=self._scatter.axes[used])
         likelihood = self._likelihood(own, self._enough, ROUGH)
         density = posterior.Density(likelihood, whole, prior, capture, self.dispersion)
-        return posterior.sample(density, x, seed, max_draws)
+        return posterior.sample(density, np.array(peaks)[:, used], between, seed, max_draws)
+
+    def _plausible(
+        self, heights: Mapping[Mechanism, float], gains: Mapping[Mechanism, float]
+    ) -> list[Mechanism]:
+        aic = {}
+        for mechanism, height in heights.items():
+            # A rival has one more parameter, so it counts only where it gains more than that.
+            earned = max(gains.get(mechanism, 0) / self.dispersion - 1, 0)
+            count = self.stimulus.parameters(mechanism)
+            aic[mechanism] = 2 * (count - height / self.dispersion - earned)
+        return rules.plausible(aic)
 
     def _intervals(self) -> np.ndarray:
         """The ends across mechanisms. They also hold the best fit of each that is plausible."""
@@ -179,7 +203,7 @@ class Analysis:
             search.refine(self.search, self.mechanisms)
         search.spread(self.mechanisms, drop + 1, each=False)
         ends = search.intervals(self.mechanisms, drop)
-        plausible = filter(None, self.search.plausible(self.dispersion))
+        plausible = filter(None, self._plausible(self.search.heights(), {}))
         return tables.union([ends, *(x[:, None] for x in map(self.best_over_course, plausible))])
 
     def _likelihood(self, stimulus: Stimulus, highest: float, slack: float) -> ResponseLikelihood:

@@ -121,10 +121,8 @@ def fit_response(
 
     with showing.stages(progress) as announce:
         analysis = Analysis(course, chosen, protocol, mechanisms, bool(rivals), announce)
-        # The posterior would not allow for replicates that differ in their rates.
-        sampled = posterior and not course.crossed
         announce("Sampling the posterior")
-        draws = analysis.sample(whole_prior, capture or 1.0, seed, max_draws) if sampled else None
+        draws = analysis.sample(whole_prior, capture or 1.0, seed, max_draws) if posterior else None
     return Response(analysis, draws, unit, capture, priors.name_of(prior), int(seed))
 
 

@@ -12,7 +12,8 @@ from scipy import special
 from txkin.inference.bursts.posterior import Posterior
 from txkin.inference.bursts.priors import ModelPrior
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
-from txkin.inference.engine import importance, newton
+from txkin.inference.bursts.response.tables import Directions
+from txkin.inference.engine import importance, newton, scatter
 from txkin.models.bursts.charts import LIMIT
 from txkin.models.bursts.stimulus import SPAN, Hypothesis
 
@@ -79,8 +80,14 @@ class Density:
         return total
 
 
-def sample(density: Density, peaks: np.ndarray, seed: int, max_draws: int) -> Posterior:
-    """Returns draws of the quantities on their scales, given the likelihood's peaks, best first."""
+def sample(
+    density: Density, peaks: np.ndarray, between: Directions | None, seed: int, max_draws: int
+) -> Posterior:
+    """Returns draws of the quantities on their scales, given the likelihood's peaks, best first.
+
+    Any scatter `between` replicates is added to the coordinates, so that the quantities of a draw
+    still follow from one set of rates.
+    """
     rng, at = np.random.default_rng(seed), np.array([density.dataset])
     centres = np.vstack([peaks[:1], peaks.clip(-_INSIDE, _INSIDE + 4)])
     information = density.likelihood.slopes(centres, at.repeat(len(centres))).information
@@ -90,7 +97,12 @@ def sample(density: Density, peaks: np.ndarray, seed: int, max_draws: int) -> Po
     tried = x[:: len(x) // 200 + 1]
     start = tried[None, density(tried, scaled=False).argmax()]
     mode = newton.climb(lambda y, _: density(y, scaled=False), start, np.array([1e-3]))
-    (ll,), (at_mode,) = density.likelihood(mode, at)
+    (ll,), _ = density.likelihood(mode, at)
+    if between is not None:
+        axes, along = between
+        x = x + scatter.draws(along, (len(x), axes.shape[1]), rng) @ axes.T
+        mode = mode + axes @ along.shift
+    (at_mode,) = density.quantities(mode)
     chains = density.quantities(x).reshape(*run.x.shape[:2], -1)
     names = tuple(density.stimulus.quantities)
     return Posterior(names, chains, at_mode, float(ll), run.effective_samples, run.r_hat)

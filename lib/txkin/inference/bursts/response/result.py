@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _PLAIN = (
     *("protocol", "mechanism", "changed", "plausible", "max_log_likelihood", "goodness_of_fit"),
     *("fit_of_means", "dispersion", "time_unit", "capture", "seed", "converged", "n_cells"),
-    "better_model",
+    *("better_model", "either"),
 )
 
 
@@ -67,7 +67,7 @@ class Response(Result):
 
     @property
     def plausible(self) -> list[str]:
-        """The mechanisms that cannot be ruled out, best first. "none" is no change at all."""
+        """The mechanisms that some weighed model allows, best first. "none" is no change at all."""
         return list(map(_name, self._analysis.plausible))
 
     @property
@@ -76,10 +76,14 @@ class Response(Result):
         return self._analysis.changed
 
     @property
+    def either(self) -> list[list[str]]:
+        """Lists of other rates, of which at least one is shown to change, though not which."""
+        return self._analysis.either
+
+    @property
     def better_model(self) -> str | None:
         """The rival that fits significantly better than the two-state model, if any does."""
-        weighed = self._analysis.rivals
-        return weighed.better.stimulus.model.name if weighed and weighed.better else None
+        return self._analysis.rivals.better if self._analysis.rivals else None
 
     @property
     def unit(self) -> str:
@@ -323,6 +327,7 @@ class Response(Result):
             plausible=self.plausible,
             rates=list(analysis.stimulus.rates),
             changed=self.changed,
+            either=self.either,
             rivals=analysis.rivals.gains if analysis.rivals else {},
             better=self.better_model,
             goodness=self.goodness_of_fit,

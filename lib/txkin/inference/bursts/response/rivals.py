@@ -45,8 +45,11 @@ class Rivals(NamedTuple):
     ends: np.ndarray
     #: How far each rival's best log-likelihood lies above the two-state one, on the thinned counts.
     gains: dict[str, float]
-    #: The search of the rival that fits significantly better, if any does.
-    better: Search | None
+    #: Each mechanism's two-state height there, and the most that any rival gains under it.
+    heights: dict[Mechanism, float]
+    gain_under: dict[Mechanism, float]
+    #: The rival that fits significantly better, if any does.
+    better: str | None
 
 
 def search_rivals(
@@ -73,7 +76,12 @@ def search_rivals(
 
     models = {name: catalogue.model(name) for name in rules.RIVALS} | {"extrinsic": _ThreeKinds()}
     searches = {name: searched(model) for name, model in models.items()}
-    base = searched(usual.model).top(mechanisms)
+    plain = searched(usual.model)
+    base, heights = plain.top(mechanisms), plain.heights()
+    gain_under = {
+        mechanism: max(search.height(mechanism) for search in searches.values()) - height
+        for mechanism, height in heights.items()
+    }
     gains = {name: max(search.top(mechanisms) - base, 0.0) for name, search in searches.items()}
     ranked = sorted(gains, key=lambda name: -gains[name])
 
@@ -88,4 +96,4 @@ def search_rivals(
         found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
-    return Rivals(across, gains, searches.get(rules.better_model(gains, tests) or ""))
+    return Rivals(across, gains, heights, gain_under, rules.better_model(gains, tests))

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from txkin import rules
 from txkin.inference.bursts.response import starts
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
@@ -63,11 +62,9 @@ class Search:
         """Returns a mechanism's maximum log-likelihood: at least that of any it contains."""
         return self.top(h.mechanism for h in self.surveys if set(h.mechanism) <= set(mechanism))
 
-    def plausible(self, dispersion: float) -> list[Mechanism]:
-        """Returns the mechanisms that cannot be ruled out, best first."""
-        tried = dict.fromkeys(hypothesis.mechanism for hypothesis in self.surveys)
-        count = self.stimulus.parameters
-        return rules.plausible({m: 2 * (count(m) - self.height(m) / dispersion) for m in tried})
+    def heights(self) -> dict[Mechanism, float]:
+        """Returns the `height` of every mechanism that has been tried."""
+        return {h.mechanism: self.height(h.mechanism) for h in self.surveys}
 
     def times(self, hypothesis: Hypothesis, x: np.ndarray) -> np.ndarray:
         """Returns the time of each change."""

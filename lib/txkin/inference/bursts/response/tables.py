@@ -1,6 +1,7 @@
 """Tables of a response's quantities: their times rescaled, their union, and their scatter."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,6 +12,13 @@ from txkin.inference.engine import scatter
 from txkin.models.bursts.stimulus import SPAN, Hypothesis, Stimulus
 
 
+class Directions(NamedTuple):
+    """Directions in which replicates scatter independently, as columns, and the scatter in each."""
+
+    axes: np.ndarray
+    along: scatter.Scatter
+
+
 def between_replicates(
     stimulus: Stimulus,
     whole: Hypothesis,
@@ -18,19 +26,30 @@ def between_replicates(
     course: Course,
     highest: float,
     dispersion: float,
-) -> scatter.Scatter:
-    """Returns how the replicates scatter, from one step of scoring on each one's own cells."""
+) -> tuple[scatter.Scatter, Directions]:
+    """Returns how the replicates scatter in each quantity, and in the coordinates.
+
+    That comes from one step of scoring from x, on each one's own cells.
+    """
     counted = np.array([quantity.is_counted for quantity in stimulus.quantities.values()])
-    is_mean, own = np.arange(len(x)) == stimulus.chart.mean_axis, []
+    is_mean, slopes = np.arange(len(x)) == stimulus.chart.mean_axis, []
     for i in course.following:
         conditions = course.conditions(highest, course.replicate == i)
         likelihood = ResponseLikelihood(stimulus, course.times, conditions, PRECISE)
-        here = likelihood.slopes(x[None], np.array([likelihood.index(whole)]))
-        moved, variance = scatter.scored(
-            here.gradient[0], here.information[0], here.quantity_gradients[0], is_mean
-        )
-        own.append([moved + counted * np.log(course.factors[i]), variance * dispersion])
-    return scatter.of_one(scatter.Replicates(*np.transpose(own, (1, 2, 0))))
+        slopes.append(likelihood.slopes(x[None], np.array([likelihood.index(whole)])))
+
+    def moved(gradients: np.ndarray, with_level: np.ndarray) -> scatter.Replicates:
+        own = [scatter.scored(s.gradient[0], s.information[0], gradients, is_mean) for s in slopes]
+        offset, variance = np.transpose(own, (1, 2, 0))
+        levels = np.outer(with_level, np.log(course.factors[course.following]))
+        return scatter.Replicates(offset + levels, variance * dispersion)
+
+    offset = np.nan_to_num(moved(np.eye(len(x)), is_mean).offset)
+    axes = np.linalg.svd(offset - offset.mean(axis=1, keepdims=True))[0]
+    directions = Directions(axes, scatter.of_one(moved(axes, is_mean @ axes)))
+    # The quantities' gradients do not depend on the cells, but are zero where a likelihood is lost.
+    gradients = max((s.quantity_gradients[0] for s in slopes), key=np.count_nonzero)
+    return scatter.of_one(moved(gradients, counted)), directions
 
 
 def shares_of_course(stimulus: Stimulus, hypothesis: Hypothesis, table: np.ndarray) -> np.ndarray:
