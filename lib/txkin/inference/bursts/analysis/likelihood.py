@@ -9,7 +9,7 @@ import numpy as np
 
 from txkin.inference.bursts.data.dataset import Dataset
 from txkin.inference.engine.accuracy import Approximate
-from txkin.inference.engine.likelihood import Slopes
+from txkin.inference.engine.likelihood import Evaluate, Slopes
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query
 
@@ -17,6 +17,8 @@ from txkin.models.bursts.model import Model, Query
 _MOST_SETS = 2048
 # A finite difference this short feels no curvature even where the fit is poor.
 _STEP = 1e-6
+# Past this many nanoseconds, an evaluation costs more than the steps that scoring adds.
+_COSTLY = 5e4
 
 
 def neighbours(x: np.ndarray) -> np.ndarray:
@@ -62,6 +64,12 @@ class CountLikelihood(Approximate):
         other.model, other.chart, other._tops, other._check = model, model.chart(), {}, None
         other.climbs = other.chart.climbs
         return other
+
+    @property
+    def for_profiles(self) -> Evaluate:
+        """The same likelihood, climbed with a quarter of the evaluations if those are costly."""
+        costly = any(counts.work(self.model) > _COSTLY for counts in self.datasets)
+        return _Scored(self) if costly else self
 
     def replace(self, datasets: dict[int, Dataset]) -> None:
         """Use other data sets in some places."""
@@ -209,6 +217,18 @@ class CountLikelihood(Approximate):
                     if query.period is not None:
                         condition = condition._replace(period=query.period[rows])
                     yield these, self.model.under(condition, own), weight[rows]
+
+
+class _Scored:
+    """A likelihood as the engine's `Sloped`. That suits only climbs that start from a good fit."""
+
+    resolution = 1e-4
+
+    def __init__(self, likelihood: CountLikelihood) -> None:
+        self._at, self.slopes, self.refined = likelihood, likelihood.local, likelihood.refined
+
+    def __call__(self, x: np.ndarray, dataset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._at(x, dataset)
 
 
 def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:

@@ -75,7 +75,8 @@ class Rivals:
             for name, one in self.solutions.items():
                 if one.model.derived:
                     announce(f"Profiling the {name} model")
-                    ends += [*profile.intervals(one.likelihood, [one.survey], _places(one), [top])]
+                    own = one.likelihood.for_profiles, [one.survey], _places(one), [top]
+                    ends += [*profile.intervals(*own)]
         leader = self.leader
         centre = leader.survey.best.quantities[_places(leader)] if leader.model.derived else np.nan
         # With no bursts needed, as in a scheme that has no off state, any value would do.

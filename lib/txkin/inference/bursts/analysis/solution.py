@@ -109,7 +109,7 @@ class EngineSolution:
 
     def heights(self, quantity: int, scaled: np.ndarray) -> np.ndarray:
         wanted = [(self.survey, quantity, value) for value in scaled]
-        return profile.heights(self.likelihood, wanted) + self.offset
+        return profile.heights(self.likelihood.for_profiles, wanted) + self.offset
 
     def log_likelihood(self, values: Values) -> np.ndarray:
         sets = len(next(iter(values.values())))
@@ -173,8 +173,8 @@ def estimate(solutions: Sequence[EngineSolution]) -> None:
         own = [one for one in solutions if one.likelihood is likelihood and one.known_table is None]
         surveys, quantities = [one.survey for one in own], range(len(likelihood.model.quantities))
         if own:
-            ends = profile.intervals(likelihood, surveys, quantities)
-            best = profile.estimates(likelihood, surveys, quantities, ends)
+            ends = profile.intervals(quick := likelihood.for_profiles, surveys, quantities)
+            best = profile.estimates(quick, surveys, quantities, ends)
             for one, table in zip(own, np.concatenate([best[..., None], ends], -1), strict=True):
                 one.known_table = table
 

@@ -46,10 +46,10 @@ def between_replicates(
 
     offset = np.nan_to_num(moved(np.eye(len(x)), is_mean).offset)
     axes = np.linalg.svd(offset - offset.mean(axis=1, keepdims=True))[0]
-    directions = Directions(axes, scatter.of_one(moved(axes, is_mean @ axes)))
+    directions = Directions(axes, scatter.steadied(scatter.of_one(moved(axes, is_mean @ axes))))
     # The quantities' gradients do not depend on the cells, but are zero where a likelihood is lost.
     gradients = max((s.quantity_gradients[0] for s in slopes), key=np.count_nonzero)
-    return scatter.of_one(moved(gradients, counted)), directions
+    return scatter.steadied(scatter.of_one(moved(gradients, counted))), directions
 
 
 def shares_of_course(stimulus: Stimulus, hypothesis: Hypothesis, table: np.ndarray) -> np.ndarray:
