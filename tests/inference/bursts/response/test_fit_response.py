@@ -207,8 +207,8 @@ def test_replicates_get_their_own_level_and_widen_what_they_differ_in():
     replicate[1] = 9
     fit = fit_response(m, TIME, replicate=replicate, changes="k_on", rivals=False)
     assert fit.mle["burst_size"] == pytest.approx(6, rel=0.2)
-    # Student's t on two degrees of freedom, for logs that are ln 2 apart.
-    half = stats.t.ppf(0.975, 2) * np.log(2) / 3**0.5
+    # Logs that are ln 2 apart give two degrees of freedom, and the prior gives four more.
+    half = stats.t.ppf(0.975, 6) * np.sqrt((2 * np.log(2) ** 2 + 4 * 0.25**2) / 6 / 3)
     low, high = fit.summary().loc["burst_size", ["profile_low", "profile_high"]]
     assert np.log(high / low) / 2 == pytest.approx(half, rel=0.25)
     assert fit.summary().at["k_on_fold", "profile_high"] < 8
