@@ -224,12 +224,9 @@ def _lead_and_rest(found: Findings) -> tuple[list[str], list[str]]:
 
 def _heading(found: Findings) -> str:
     text = f"These numbers rest on the {found.name} model, and hold only if it is the true one."
-    if (
-        found.better not in (None, found.name)
-        and found.rivals
-        and found.model.derived
-        and found.fits
-    ):
+    if found.rivals and (found.without_bursts or not found.fits):
+        text += " As bursting is not shown, do not quote them."
+    elif found.better not in (None, found.name) and found.rivals and found.model.derived:
         text += f" As the {found.better} model fits better, quote the ranges across models."
     if found.prior:
         text += f" The posterior uses the {found.prior} prior."

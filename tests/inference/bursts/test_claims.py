@@ -98,6 +98,8 @@ def test_nothing_is_claimed_about_bursts_that_no_model_comes_close_to():
     saved = txkin.fit(counts[:1500], posterior=False).to_dict()
     assert (saved["fits"], saved["bursting_shown"]) == (False, False)
     assert saved["parameters"]["burst_size"]["any_high"] is None
+    matrix = np.array([counts[:1500], cells(rng, 1500, silent=0.3)])
+    assert txkin.fit_genes(matrix, size=None)["bursting_shown"].tolist() == [False, True]
 
 
 def test_real_counts_that_miss_by_a_percent_or_two_keep_their_bursts():

@@ -73,7 +73,10 @@ class Panel(Result):
         table = pd.concat(tables, ignore_index=True)
         if len(self.changes):
             keys = ["gene", "group", "parameter"]
-            table = table.merge(self.changes.rename(columns=_CHANGE), on=keys, how="left")
+            changes = self.changes.rename(columns=_CHANGE)
+            # The noise has a fold, but no row of its own estimates.
+            noise = changes[changes["parameter"] == "fano"]
+            table = pd.concat([table.merge(changes, on=keys, how="left"), noise], ignore_index=True)
         if not any(isinstance(one, Groups) for one in self.genes.values()):
             table = table.drop(columns="group")
         failed = [{"gene": k, "status": f"failed: {why}"} for k, why in self.failures.items()]

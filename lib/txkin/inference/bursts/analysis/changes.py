@@ -183,8 +183,13 @@ def _some_rival_is_better(pair: Sequence[Rivals]) -> bool:
 def confirmed(chosen: np.ndarray, across: np.ndarray) -> np.ndarray:
     """Returns the folds across models, with no p-value below that of the chosen model alone."""
     fold, low, high, p = np.moveaxis(across, -1, 0)
-    # Where the chosen model shows no change, a matrix does not weigh the rivals. All must agree.
-    p = np.where(chosen[..., 3] < rules.LEVEL, np.fmax(chosen[..., 3], p), chosen[..., 3])
-    held = np.where(p < rules.LEVEL, fold, 1)
-    low, high = np.fmin(np.fmin(low, fold), held), np.fmax(np.fmax(high, fold), held)
-    return np.stack([fold, low, high, p], axis=-1)
+    # Where the chosen model shows no change, a matrix weighs no rival, and every command agrees.
+    passed = chosen[..., 3] < rules.LEVEL
+    p = np.where(passed, np.fmax(chosen[..., 3], p), chosen[..., 3])
+    # The interval must hold whatever the test does not reject.
+    held = [
+        fold,
+        np.where(p < rules.LEVEL, fold, 1),
+        *np.where(passed, fold, np.moveaxis(chosen, -1, 0)[1:3]),
+    ]
+    return np.stack([fold, np.fmin.reduce([low, *held]), np.fmax.reduce([high, *held]), p], axis=-1)

@@ -127,6 +127,14 @@ class Fits:
             self._rivals |= dict(zip(new, rivals.weigh(models, *own, announce), strict=True))
         return [self._rivals[i] for i in rows]
 
+    def close(self) -> list[bool]:
+        """Returns whether some model comes close to each gene. Most need no rival for that."""
+        near = {i: predictions.is_close(fit, self.genes[i]) for i, fit in self.two_state.items()}
+        far = [i for i in near if not near[i]]
+        return [
+            *(near | dict(zip(far, (own.fits for own in self.weighed(far)), strict=True))).values()
+        ]
+
     def on_engine(self, rows: Sequence[int]) -> list[EngineSolution]:
         """Returns some genes' fits as the engine has them, whichever way they were first found."""
         found = {i: one for i in rows if isinstance(one := self.solutions[i], EngineSolution)}

@@ -13,6 +13,7 @@ from txkin.inference.bursts.genes.compiled import fit_all
 from txkin.inference.bursts.genes.estimated import means, quantity_columns, settle_ties
 from txkin.inference.bursts.genes.job import SIDES, Columns, Job, Task
 from txkin.observations.checks import MAX_COUNT
+from txkin.rules import MISFIT_P
 
 FAILED, NO_DECAY = "the fit failed", "no rate of decay"
 #: The work for new molecules grows faster than the square of their highest count.
@@ -70,4 +71,6 @@ def _rivals(fits: Fits, tested: np.ndarray) -> Columns:
         values = {name: value[tested] for name, value in fits.values.items()}
         genes, nodes = [fits.genes[i].pooled for i in tested], fits.nodes[tested].astype(int)
         rival[tested], p[tested], bursting[tested] = test_rivals(genes, values, nodes.tolist())
+    if len(poor := np.flatnonzero(bursting & (fits.goodness[:, 2] < MISFIT_P))):
+        bursting[poor] = Fits(fits.model, [fits.genes[i] for i in poor]).close()
     return {"bursting_shown": bursting, "rival": rival, "rival_p": p}
