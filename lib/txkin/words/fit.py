@@ -87,15 +87,15 @@ def warnings(found: Fitted) -> dict[str, str]:
 def scope(*fits: Findings) -> str:
     """Returns what the numbers are numbers of: which copies, which cell and which mRNAs."""
     said, first = [], fits[0]
-    if any(one.n_replicates > 1 for one in fits):
+    if any(fit.n_replicates > 1 for fit in fits):
         said.append(ALLOW_FOR_SCATTER)
     if first.copies:
-        replicated = any("rate_per_copy" in one.summary.index for one in fits)
+        replicated = any("rate_per_copy" in fit.summary.index for fit in fits)
         when = ", before it is replicated" if replicated else ""
         said.append(f"Rates are those of one gene copy{when}.")
     else:
         said.append(NO_COPIES)
-    if sizes := [one.reference_size for one in fits if one.reference_size is not None]:
+    if sizes := [fit.reference_size for fit in fits if fit.reference_size is not None]:
         power = methods.power(*fits)
         ends = dict.fromkeys(round_number(end, 4) for end in (min(sizes), max(sizes)))
         size = "the reference size," if len(ends) == 1 else "each gene's own mean size, from"
@@ -104,7 +104,7 @@ def scope(*fits: Findings) -> str:
             f"{' to '.join(ends)}."
         )
     said.append(detection(first.capture))
-    if thinned := [one.thinned_to for one in fits if one.thinned_to]:
+    if thinned := [fit.thinned_to for fit in fits if fit.thinned_to]:
         said.append(
             f"For speed, the costlier models were fitted to counts thinned to about "
             f"{max(thinned):,.0f} at most, which widens their intervals a little."

@@ -124,14 +124,14 @@ def sentences(result: Comparison) -> dict[str, str]:
         out["spells"] = SPELLS
     if result.changes["p_value"][result.changes["model"] != "any"].notna().any():
         out["model"] = _model(result)
-    fitted = [one for one in result.found.values() if one.estimable]
-    if unproven := [label for label, one in result.found.items() if one.without_bursts]:
+    fitted = [fit for fit in result.found.values() if fit.estimable]
+    if unproven := [label for label, fit in result.found.items() if fit.without_bursts]:
         where = "any group" if len(unproven) == len(result.found) > 2 else result.named(unproven)
         out["bursting"] = (
             f"The counts do not prove that the gene bursts in {where}: a gene that is always on "
             "is not ruled out, if need be in cells that differ, grow or were counted twice."
         )
-    if strays := [label for label, one in result.found.items() if one.stray]:
+    if strays := [label for label, fit in result.found.items() if fit.stray]:
         out["stray"] = fit_words.strays(result.named(strays))
     if fitted and are_times(result.noun, list(result.found)):
         out["steady state"] = STEADY_STATE
@@ -257,7 +257,7 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
     group, reference, mean = result.named([label]), result.named([result.reference]), rows["mean"]
     pair = result.found[label], result.found[result.reference]
     if math.isnan(mean.p_value):
-        if all(one.n_cells and not one.mean for one in pair):
+        if all(fit.n_cells and not fit.mean for fit in pair):
             return f"Neither {group} nor {reference} holds any mRNA."
         return f"There are too few cells to compare {group} with {reference}."
     level = subject("mean", pair[0])
@@ -359,7 +359,7 @@ def judged(df: pd.Series, paired: bool, named: Callable[[list[str]], str]) -> st
 
 
 def _model(result: Comparison) -> str:
-    first = next(one for one in result.found.values() if one.estimable)
+    first = next(fit for fit in result.found.values() if fit.estimable)
     if first.rivals:
         estimated = listed(
             list(result.changes["model"][result.changes["model"] != "any"].unique()), "or"

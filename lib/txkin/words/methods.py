@@ -21,7 +21,7 @@ _RIVALS = {
 
 def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
     """Returns how the fits were made, followed by any sentences on how they were compared."""
-    fitted = [one for one in fits if one.estimable]
+    fitted = [fit for fit in fits if fit.estimable]
     if not fitted:
         examined = f"Counts were examined with {software()}. No model could be fitted."
         return " ".join([examined, *comparison])
@@ -39,12 +39,12 @@ def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
         "Intervals are 95% profile-likelihood intervals (Wilks 1938), and fit was tested by "
         "chi-squared on pooled counts.",
     ]
-    if any(one.n_replicates > 1 for one in fitted):
+    if any(fit.n_replicates > 1 for fit in fitted):
         said.append(
             "Each replicate had its own mean, and intervals were widened for the scatter between "
             "replicates by a random-effects method (Hartung and Knapp 2001; Zou and Donner 2008)."
         )
-    if rivals := [_RIVALS[k] for k in _RIVALS if any(k in one.rivals for one in fitted)]:
+    if rivals := [_RIVALS[k] for k in _RIVALS if any(k in fit.rivals for fit in fitted)]:
         said.append(
             f"The two-state model was compared, by likelihood ratio, with extensions that add "
             f"{listed(rivals, 'or')} (Self and Liang 1987). A range across models holds every "
@@ -52,9 +52,9 @@ def paragraph(fits: Sequence[Findings], *comparison: str) -> str:
             "is left open if a model with no bursts, growth and doublets included, comes within "
             "4.38, or if no model comes close to the counts."
         )
-    if any(one.thinned_to for one in fitted):
+    if any(fit.thinned_to for fit in fitted):
         said.append("The costlier models were fitted to binomially thinned counts.")
-    if sampled := next((one for one in fitted if one.prior), None):
+    if sampled := next((fit for fit in fitted if fit.prior), None):
         said.append(
             f"Posteriors under the {sampled.prior} prior were sampled with emcee (Foreman-Mackey "
             f"et al. 2013; seed {sampled.seed})."
@@ -96,17 +96,17 @@ def scatter(paired: bool) -> str:
 
 def _cells(fitted: Sequence[Findings]) -> list[str]:
     said, first = [], fitted[0]
-    if copies := sorted({number for one in fitted for number in one.copies}):
+    if copies := sorted({number for fit in fitted for number in fit.copies}):
         text = f"Cells had {listed([str(number) for number in copies], 'or')} gene "
         if copies == [1]:
             text += "copy"
         else:
             together = first.copy_model != "independent"
             text += f"copies, which switched {'together' if together else 'independently'}"
-        if any("rate_per_copy" in one.summary.index for one in fitted):
+        if any("rate_per_copy" in fit.summary.index for fit in fitted):
             text += ", with a fitted change in the rate per copy after replication"
         said.append(f"{text}.")
-    if sizes := {one.reference_size for one in fitted if one.reference_size is not None}:
+    if sizes := {fit.reference_size for fit in fitted if fit.reference_size is not None}:
         reference = round_number(min(sizes), 4) if len(sizes) == 1 else "each gene's mean size"
         said.append(
             f"Transcription scaled as cell size to {power(*fitted)}, relative to {reference}."
@@ -117,7 +117,7 @@ def _cells(fitted: Sequence[Findings]) -> list[str]:
 
 
 def _time(fitted: Sequence[Findings]) -> str:
-    lifetimes = {one.lifetime for one in fitted}
+    lifetimes = {fit.lifetime for fit in fitted}
     known = [lifetime * math.log(2) for lifetime in lifetimes if lifetime]
     if not known:
         return "Rates are in units of the mRNA decay rate."

@@ -39,8 +39,8 @@ def brief(result: Genes) -> Brief:
     if len(result.changes):
         verdict = _changes(result)
         caption, table = _folds(result)
-        weighed = any(one.rivals for one in found.values())
-        paired = any(one.paired for one in result.compared.values())
+        weighed = any(fit.rivals for fit in found.values())
+        paired = any(gene.paired for gene in result.compared.values())
         how = [
             methods.comparison(result.changes, weighed, paired),
             "False discovery rates were controlled across genes (Benjamini and Hochberg 1995), "
@@ -72,13 +72,13 @@ def parts(result: Genes) -> Parts:
 
 
 def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
-    weighed = {key: one for key, one in found.items() if one.rivals}
+    weighed = {key: fit for key, fit in found.items() if fit.rivals}
     if not weighed:
-        fitted = {key: one.summary for key, one in found.items() if one.estimable}
+        fitted = {key: fit.summary for key, fit in found.items() if fit.estimable}
         known = _genes(key for key, summary in fitted.items() if summary["identified"].all())
         return [f"The data identify every parameter for {_share(known, _genes(found))}."]
     bursting = _genes(
-        key for key, one in weighed.items() if one.without_bursts is None and one.fits
+        key for key, fit in weighed.items() if fit.without_bursts is None and fit.fits
     )
     said = [f"The counts show bursting in {_share(bursting, _genes(found))}."]
     if len(bursting) < len(_genes(weighed)):
@@ -86,8 +86,8 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
             " For the rest, they do not rule out a gene that is always on, if need be in cells "
             "that differ, so their burst sizes and frequencies rest wholly on the model."
         )
-    for name in dict.fromkeys(one.better for one in weighed.values() if one.better):
-        better = {key: one for key, one in weighed.items() if one.better == name}
+    for name in dict.fromkeys(fit.better for fit in weighed.values() if fit.better):
+        better = {key: fit for key, fit in weighed.items() if fit.better == name}
         words = next(iter(better.values())).better_words
         said.append(
             f"The {name} model ({words}) fits significantly better than the two-state one for "
@@ -97,7 +97,7 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
 
 
 def _changes(result: Genes) -> list[str]:
-    first, said = max(result.compared.values(), key=lambda one: len(one.changes)), []
+    first, said = max(result.compared.values(), key=lambda gene: len(gene.changes)), []
     pairs = result.changes.groupby(["group", "reference"], sort=False)
     for (group, reference), changes in list(pairs)[: group_words.MOST_DESCRIBED]:
         genes = counted(changes["gene"].nunique(), "gene")
@@ -125,10 +125,13 @@ def _changes(result: Genes) -> list[str]:
 
 
 def _folds(result: Genes) -> tuple[str, pd.DataFrame]:
-    first, changes = max(result.compared.values(), key=lambda one: len(one.changes)), result.changes
+    first, changes = (
+        max(result.compared.values(), key=lambda gene: len(gene.changes)),
+        result.changes,
+    )
     groups, references = changes["group"].unique(), changes["reference"].unique()
     tested = list(changes[changes["parameter"].isin(first.tested)].itertuples())
-    replicated = any(one.n_replicates > 1 for one in result.found.values())
+    replicated = any(fit.n_replicates > 1 for fit in result.found.values())
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in tested:
         own = rows.setdefault((row.gene, row.group), {})
@@ -138,7 +141,7 @@ def _folds(result: Genes) -> tuple[str, pd.DataFrame]:
             own["over"] = row.reference
         if replicated:
             pair = [result.found[row.gene, label] for label in (row.group, row.reference)]
-            own["replicates"] = " v ".join(str(one.n_replicates) for one in pair)
+            own["replicates"] = " v ".join(str(fit.n_replicates) for fit in pair)
         own[group_words.HEADINGS.get(row.parameter, row.parameter)] = group_words.starred(row)
     caption = "Fold changes"
     if len(groups) == 1:
@@ -153,16 +156,16 @@ def _folds(result: Genes) -> tuple[str, pd.DataFrame]:
 
 def _estimates(found: dict[tuple[str, str], Findings]) -> tuple[str, pd.DataFrame]:
     first, rows = next(iter(found.values())), []
-    units = {one.unit for one in found.values()}
-    for (_, group), one in found.items():
+    units = {fit.unit for fit in found.values()}
+    for (_, group), fit in found.items():
         row = {"group": group} if group else {}
-        row |= group_words.sample_columns(one, found.values(), "reps")
-        names = ["burst_frequency", "burst_size"] if one.model.derived else one.model.quantities
-        for name in names if one.estimable else ():
-            row[group_words.HEADINGS.get(name, name)] = fit_words.own_estimate(one, name)
-        row |= {"per": one.unit.split()[-1]} if len(units) > 1 else {}
-        if one.rivals and one.model.derived:
-            row["size, any model"] = fit_words.any_range(one, "burst_size")
+        row |= group_words.sample_columns(fit, found.values(), "reps")
+        names = ["burst_frequency", "burst_size"] if fit.model.derived else fit.model.quantities
+        for name in names if fit.estimable else ():
+            row[group_words.HEADINGS.get(name, name)] = fit_words.own_estimate(fit, name)
+        row |= {"per": fit.unit.split()[-1]} if len(units) > 1 else {}
+        if fit.rivals and fit.model.derived:
+            row["size, any model"] = fit_words.any_range(fit, "burst_size")
         rows.append(row)
     caption = f"Estimates and 95% intervals that rest on the {first.name} model"
     caption += f", with rates {first.unit}." if len(units) == 1 else "."
@@ -179,15 +182,15 @@ def _limits(result: Genes) -> list[str]:
     def places(keys: Iterable[tuple[str, str]]) -> str:
         return _named([f"{gene} ({group})" if group else gene for gene, group in keys])
 
-    for status in dict.fromkeys(one.status for one in found.values() if not one.estimable):
-        keys = [key for key, one in found.items() if one.status == status]
+    for status in dict.fromkeys(fit.status for fit in found.values() if not fit.estimable):
+        keys = [key for key, fit in found.items() if fit.status == status]
         said.append(f"There are no estimates for {places(keys)}: {status}.")
-    if first and (alone := [k for k, one in result.compared.items() if not len(one.changes)]):
+    if first and (alone := [k for k, gene in result.compared.items() if not len(gene.changes)]):
         said.append(f"Only one group has cells for {_named(alone)}, so no change can be tested.")
     if len(result.changes):
         df = result.changes.groupby("gene", sort=False)["replicate_df"].min()
         said.append(group_words.judged(df, bool(first and first.paired), _named))
-        if any(one.rivals for one in found.values()):
+        if any(fit.rivals for fit in found.values()):
             said.append(_bursting(found)[0])
         for model, own in result.changes[result.changes["model"] != "any"].groupby("model"):
             if model != next(iter(found.values())).name:
@@ -195,21 +198,21 @@ def _limits(result: Genes) -> list[str]:
                 said.append(f"Folds in bursts are estimated under the {model} model for {genes}.")
     elif 0 < len(alone := _genes(k for k in found if found[k].n_replicates == 1)) < len(found):
         said.append(f"With one replicate, the intervals of {_named(alone)} allow for no scatter.")
-    if poor := [key for key, one in found.items() if one.goodness["p_value"] < LEVEL]:
+    if poor := [key for key, fit in found.items() if fit.goodness["p_value"] < LEVEL]:
         name = found[poor[0]].name
         said.append(
             f"The {name} model fails its test of fit for {places(poor)}, so read those rates as "
             "rough. One good fit in twenty fails by chance."
         )
-    if far := [key for key, one in found.items() if one.rivals and not one.fits]:
+    if far := [key for key, fit in found.items() if fit.rivals and not fit.fits]:
         said.append(f"No model comes close to the counts of {places(far)}: quote only the means.")
-    if strays := [key for key, one in found.items() if one.stray]:
+    if strays := [key for key, fit in found.items() if fit.stray]:
         said.append(fit_words.strays(places(strays)))
-    if any(one.unconverged is not None or one.prior_conflict for one in result.sampled):
+    if any(fit.unconverged is not None or fit.prior_conflict for fit in result.sampled):
         said.append("Some posteriors have not converged, or conflict with their prior: check each.")
     if first and group_words.are_times(first.noun, [group for _, group in found]):
         said.append(group_words.STEADY_STATE)
-    if fitted := [one for one in found.values() if one.estimable]:
+    if fitted := [fit for fit in found.values() if fit.estimable]:
         said.append(fit_words.scope(*fitted))
     return said
 

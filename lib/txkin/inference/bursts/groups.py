@@ -114,16 +114,16 @@ class Groups(Result):
         """Returns the same result with its rates in another unit of time, as `Fit.per` does."""
         if unit is None and self.fits[self.reference].lifetime:
             unit = self.fits[self.reference].per().unit.removeprefix("per ")
-        return replace(self, fits={label: one.per(unit) for label, one in self.fits.items()})
+        return replace(self, fits={label: fit.per(unit) for label, fit in self.fits.items()})
 
     def summary(self) -> pd.DataFrame:
         """Returns every group's summary, stacked."""
-        return pd.concat({label: one.summary() for label, one in self.fits.items()})
+        return pd.concat({label: fit.summary() for label, fit in self.fits.items()})
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the result as plain data, with None for an unbounded or undefined number."""
         data = {
-            "groups": {label: one.to_dict() for label, one in self.fits.items()},
+            "groups": {label: fit.to_dict() for label, fit in self.fits.items()},
             "changes": self.changes.to_dict("records"),
             "unresolved": self.unresolved,
             "comparison_model": self.model,
@@ -148,7 +148,7 @@ class Groups(Result):
 
     def findings(self) -> words.Comparison:
         """Returns what was found, as plain data, with only the posteriors already sampled."""
-        found = {k: one.findings(one.is_sampled) for k, one in self.fits.items()}
+        found = {k: fit.findings(fit.is_sampled) for k, fit in self.fits.items()}
         return words.Comparison(
             found,
             self.reference,

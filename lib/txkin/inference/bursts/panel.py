@@ -45,7 +45,7 @@ class Panel(Result):
         That is Benjamini and Hochberg's, within the same families of tests as `p_adjusted`. Here
         it decides what is `shown`.
         """
-        each = {k: one.changes for k, one in self.genes.items() if isinstance(one, Groups)}
+        each = {k: result.changes for k, result in self.genes.items() if isinstance(result, Groups)}
         if not each:
             return pd.DataFrame()
         changes = pd.concat(each, names=["gene"]).droplevel(1).reset_index()
@@ -62,14 +62,14 @@ class Panel(Result):
     def fits(self) -> dict[tuple[str, str], Fit]:
         """Returns every fit by gene and group. With no groups, that label is empty."""
         return {
-            (gene, group): one
+            (gene, group): own
             for gene, result in self.genes.items()
-            for group, one in (result.fits if isinstance(result, Groups) else {"": result}).items()
+            for group, own in (result.fits if isinstance(result, Groups) else {"": result}).items()
         }
 
     def tidy(self) -> pd.DataFrame:
         """Returns one table, with a row for each gene, group and parameter, and any fold change."""
-        tables = [_rows(gene, group, one) for (gene, group), one in self.fits().items()]
+        tables = [_rows(gene, group, fit) for (gene, group), fit in self.fits().items()]
         table = pd.concat(tables, ignore_index=True)
         if len(self.changes):
             keys = ["gene", "group", "parameter"]
@@ -77,31 +77,31 @@ class Panel(Result):
             # The noise has a fold, but no row of its own estimates.
             noise = changes[changes["parameter"] == "fano"]
             table = pd.concat([table.merge(changes, on=keys, how="left"), noise], ignore_index=True)
-        if not any(isinstance(one, Groups) for one in self.genes.values()):
+        if not any(isinstance(result, Groups) for result in self.genes.values()):
             table = table.drop(columns="group")
         failed = [{"gene": k, "status": f"failed: {why}"} for k, why in self.failures.items()]
         return pd.concat([table, pd.DataFrame(failed)], ignore_index=True) if failed else table
 
     def per(self, unit: str | None = None) -> "Panel":
         """Returns the same result with all rates that are in real time in one unit."""
-        timed = {gene: one for (gene, _), one in self.fits().items() if one.lifetime}
+        timed = {gene: fit for (gene, _), fit in self.fits().items() if fit.lifetime}
         if timed and unit is None:
-            middle = sorted(timed.values(), key=lambda one: one.lifetime or 0)[len(timed) // 2]
+            middle = sorted(timed.values(), key=lambda own: own.lifetime or 0)[len(timed) // 2]
             unit = middle.per().unit.removeprefix("per ")
-        genes = {k: one.per(unit) if k in timed else one for k, one in self.genes.items()}
+        genes = {k: result.per(unit) if k in timed else result for k, result in self.genes.items()}
         return Panel(genes, self.failures)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the result as plain data, with None for an unbounded or undefined number."""
-        genes = {gene: one.to_dict() for gene, one in self.genes.items()}
+        genes = {gene: result.to_dict() for gene, result in self.genes.items()}
         genes |= {gene: {"status": "failed", "error": why} for gene, why in self.failures.items()}
         return {"genes": genes, "changes": jsonable(self.changes.to_dict("records"))}
 
     def findings(self) -> words.Genes:
         """Returns what was found, as plain data."""
-        found = {key: one.findings(sampled=False) for key, one in self.fits().items()}
+        found = {key: fit.findings(sampled=False) for key, fit in self.fits().items()}
         compared = {k: v.findings() for k, v in self.genes.items() if isinstance(v, Groups)}
-        sampled = [one.findings() for one in self.fits().values() if one.is_sampled]
+        sampled = [fit.findings() for fit in self.fits().values() if fit.is_sampled]
         return words.Genes(found, compared, self.changes, self.failures, sampled)
 
 
@@ -182,10 +182,10 @@ def fit_panel(
             done[i] = outcome
             announce(f"Fitted {len(done)} of {len(parts)} genes")
     outcomes = {gene: done[i] for i, gene in enumerate(parts)}
-    genes = {k: one for k, one in outcomes.items() if not isinstance(one, Exception)}
+    genes = {k: outcome for k, outcome in outcomes.items() if not isinstance(outcome, Exception)}
     if not genes:
         raise done[0]
-    return Panel(genes, {k: _cause(one) for k, one in outcomes.items() if k not in genes})
+    return Panel(genes, {k: _cause(outcome) for k, outcome in outcomes.items() if k not in genes})
 
 
 def fit_rows(
@@ -211,9 +211,9 @@ def fit_rows(
 def sample_posteriors(result: Fit | Groups, announce: showing.Announce) -> None:
     """Sample now those posteriors of groups that would otherwise be sampled when first used."""
     fits = list(result.fits.values()) if isinstance(result, Groups) else []
-    for number, one in enumerate(fits, start=1):
+    for number, own in enumerate(fits, start=1):
         announce(f"Sampling the posterior of group {number} of {len(fits)}")
-        _ = one.posterior
+        _ = own.posterior
 
 
 def _reference(groups: pd.Series, reference: Any) -> str:
@@ -248,14 +248,14 @@ def _cause(error: object) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
-def _rows(gene: str, group: str, one: Fit) -> pd.DataFrame:
+def _rows(gene: str, group: str, own: Fit) -> pd.DataFrame:
     """A fit's tidy rows, below one for its mean count."""
-    mean = {"parameter": "mean", "unit": "mRNAs", "mle": one.mean}
-    table = pd.DataFrame([mean, *one.tidy().to_dict("records")])
-    facts: dict[str, Any] = {"status": one.status, "converged": one.converged}
-    facts |= {name: getattr(one, name) for name in ("n_cells", "n_replicates", "reference_size")}
-    facts |= {"model": one.model.name, "fit_p_value": one.goodness_of_fit["p_value"]}
-    facts |= {"better_model": one.better_model, "bursting_shown": one.bursting_shown}
+    mean = {"parameter": "mean", "unit": "mRNAs", "mle": own.mean}
+    table = pd.DataFrame([mean, *own.tidy().to_dict("records")])
+    facts: dict[str, Any] = {"status": own.status, "converged": own.converged}
+    facts |= {name: getattr(own, name) for name in ("n_cells", "n_replicates", "reference_size")}
+    facts |= {"model": own.model.name, "fit_p_value": own.goodness_of_fit["p_value"]}
+    facts |= {"better_model": own.better_model, "bursting_shown": own.bursting_shown}
     return table.assign(gene=gene, group=group, **facts)[
         list(dict.fromkeys(["gene", "group", *table, *facts]))
     ]

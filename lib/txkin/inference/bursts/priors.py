@@ -109,7 +109,7 @@ class ModelPrior:
             covered, logarithmic = (), True
         elif isinstance(prior, Mapping):
             covered, logarithmic = tuple(prior), False
-            self._terms = [partial(_marginal, name, one) for name, one in prior.items()]
+            self._terms = [partial(_marginal, name, marginal) for name, marginal in prior.items()]
         elif hasattr(prior, "log_density"):
             covered = self._joint = tuple(getattr(prior, "parameters", _RATES))
             logarithmic, self._terms = getattr(prior, "logarithmic", True), [self._on_logs]
@@ -148,8 +148,12 @@ class ModelPrior:
         if hasattr(self.prior, "scatter") and self._joint:
             values = dict(zip(self._joint, np.exp(self.prior.scatter(rng, n)).T, strict=True))
         elif isinstance(self.prior, Mapping):
-            drawn = {name: one for name, one in self.prior.items() if hasattr(one, "rvs")}
-            values = {name: one.rvs(size=n, random_state=rng) for name, one in drawn.items()}
+            drawn = {
+                name: marginal for name, marginal in self.prior.items() if hasattr(marginal, "rvs")
+            }
+            values = {
+                name: marginal.rvs(size=n, random_state=rng) for name, marginal in drawn.items()
+            }
         for name, p in self.parameters.items():
             if name not in values:
                 centre = 0.0 if p.kind == "share" else p.scale(p.centre)

@@ -126,7 +126,7 @@ def _under_chosen(
         sides = [_side(solutions, names) for solutions in fitted]
         ends, chi2 = compare.across([compare.paired(sides[0], sides[1], null[rest])], null[rest])
         before, after = (
-            np.array([one.table[[*side.quantities]] for one in solutions])
+            np.array([fit.table[[*side.quantities]] for fit in solutions])
             for side, solutions in zip(sides, fitted, strict=True)
         )
         # A quantity that is open on its own leaves the difference open, however far a walk got.

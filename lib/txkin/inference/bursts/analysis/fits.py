@@ -63,7 +63,7 @@ class Fits:
     @cached_property
     def table(self) -> np.ndarray:
         """Each quantity's estimate and interval, on its scale, for these cells alone."""
-        estimate([one for one in self.solutions.values() if isinstance(one, EngineSolution)])
+        estimate([fit for fit in self.solutions.values() if isinstance(fit, EngineSolution)])
         tables = {i: solution.table for i, solution in self.solutions.items()}
         return self._by_row(tables, len(self.model.quantities), 3)
 
@@ -82,7 +82,7 @@ class Fits:
     @cached_property
     def goodness(self) -> np.ndarray:
         """The test of fit: χ², its degrees of freedom and its p-value."""
-        tests = {i: predictions.goodness(one, self.genes[i]) for i, one in self.solutions.items()}
+        tests = {i: predictions.goodness(fit, self.genes[i]) for i, fit in self.solutions.items()}
         return self._by_row(tests, 3)
 
     @cached_property
@@ -90,10 +90,10 @@ class Fits:
         """Whether no fit is better than a Poisson."""
         # The fast path reports a fit that ties with the Poisson as the Poisson itself.
         leads = {
-            i: max(one.ll, self.two_state[i].ll)
-            - TIE * isinstance(one, EngineSolution)
+            i: max(fit.ll, self.two_state[i].ll)
+            - TIE * isinstance(fit, EngineSolution)
             - self.two_state[i].limit("Poisson")[0]
-            for i, one in self.solutions.items()
+            for i, fit in self.solutions.items()
         }
         return self._by_row(leads) <= 0
 

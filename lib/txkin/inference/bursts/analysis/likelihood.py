@@ -73,8 +73,8 @@ class CountLikelihood(Approximate):
 
     def replace(self, datasets: dict[int, Dataset]) -> None:
         """Use other data sets in some places."""
-        self.datasets = [datasets.get(i, one) for i, one in enumerate(self.datasets)]
-        self._finer = {i: one for i, one in self._finer.items() if i not in datasets}
+        self.datasets = [datasets.get(i, counts) for i, counts in enumerate(self.datasets)]
+        self._finer = {i: counts for i, counts in self._finer.items() if i not in datasets}
         self._stack()
 
     def can_refine(self, dataset: np.ndarray) -> np.ndarray:
@@ -188,9 +188,14 @@ class CountLikelihood(Approximate):
     def _stack(self) -> None:
         """Let data sets of one layout, whose highest counts are alike, share calls to the model."""
         batches: dict[Hashable, list[int]] = {}
-        for i, one in enumerate(self.datasets):
-            layout = tuple(block.copies for block in one.blocks), one.source.cells.synchronised
-            batches.setdefault((layout, one.fineness, (one.top + 16).bit_length()), []).append(i)
+        for i, counts in enumerate(self.datasets):
+            layout = (
+                tuple(block.copies for block in counts.blocks),
+                counts.source.cells.synchronised,
+            )
+            batches.setdefault(
+                (layout, counts.fineness, (counts.top + 16).bit_length()), []
+            ).append(i)
         self._batches = [_stacks([self.datasets[i] for i in each]) for each in batches.values()]
         self._batch, self._row = np.empty((2, self.n_datasets), np.int64)
         for batch, members in enumerate(batches.values()):
@@ -233,9 +238,9 @@ class _Scored:
 
 def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:
     # Bursts a few times the highest count stay in reach, and no evaluation takes long.
-    reach, stacks = 5000.0 + 150 * max(one.top for one in datasets), []
+    reach, stacks = 5000.0 + 150 * max(counts.top for counts in datasets), []
     synchronised, fineness = datasets[0].source.cells.synchronised, datasets[0].fineness
-    for alike in zip(*(one.blocks for one in datasets), strict=True):
+    for alike in zip(*(counts.blocks for counts in datasets), strict=True):
         m = np.unique(np.concatenate([block.m for block in alike]))
         if len(m):
             weight = np.zeros((len(alike), len(m)))

@@ -87,13 +87,13 @@ class Analysis:
     @property
     def thinned_to(self) -> float | None:
         """The lowest count to which the cells were thinned for any model, if they were."""
-        lowest = min((one.highest for one in self.solutions.values()), default=math.inf)
+        lowest = min((fit.highest for fit in self.solutions.values()), default=math.inf)
         return lowest if lowest < math.inf else None
 
     def height(self, name: str) -> float:
         """Returns a model's maximum log-likelihood, which is at least that of any it contains."""
-        one = self.solutions[name]
-        return max(one.ll, self.two_state.ll) if one.model.contains_two_state else one.ll
+        fit = self.solutions[name]
+        return max(fit.ll, self.two_state.ll) if fit.model.contains_two_state else fit.ll
 
     def added(self, name: str) -> int:
         """Returns how many more parameters a model has than the two-state one."""

@@ -96,7 +96,7 @@ def goodness(solution: Solution, data: GeneData) -> tuple[float, float, float]:
         expected(model, nearby, data, copies, len(seen) - 1, kept)
         for copies, seen in zip(data.copy_numbers, observed, strict=True)
     ]
-    if not all(np.isfinite(one).all() for one in due):
+    if not all(np.isfinite(cells).all() for cells in due):
         return np.nan, 0.0, np.nan
     chi2, df = misfit(observed, due, _STEP)
     return chi2, float(df), float(special.chdtrc(df, chi2))

@@ -43,7 +43,7 @@ class Rivals:
     @cached_property
     def without_bursts(self) -> str | None:
         """A model with no bursts at all that is not rejected, if any."""
-        leader, limits = self.leader, {k: one.survey.limits for k, one in self.solutions.items()}
+        leader, limits = self.leader, {k: fit.survey.limits for k, fit in self.solutions.items()}
         needed = leader.survey.best.ll - rules.PROOF
         if limits[rules.RIVALS[0]]["Poisson"].ll >= needed:
             return "Poisson"
@@ -56,7 +56,7 @@ class Rivals:
     @cached_property
     def fits(self) -> bool:
         """Whether the best model comes close enough to the counts for its bursts to be quoted."""
-        return any(predictions.is_close(one, self._data) for one in (self._two_state, self.leader))
+        return any(predictions.is_close(fit, self._data) for fit in (self._two_state, self.leader))
 
     def gain(self, name: str) -> float:
         """Returns a rival's lead over the two-state model."""
@@ -72,15 +72,15 @@ class Rivals:
         # A walk along one model's profile can find a higher maximum, which moves the cut for all.
         while self.leader.survey.best.ll > top + 0.01 and not self.without_bursts and self.fits:
             top, ends = self.leader.survey.best.ll, []
-            for name, one in self.solutions.items():
-                if one.model.derived:
+            for name, fit in self.solutions.items():
+                if fit.model.derived:
                     announce(f"Profiling the {name} model")
-                    own = one.likelihood.for_profiles, [one.survey], _places(one), [top]
+                    own = fit.likelihood.for_profiles, [fit.survey], _places(fit), [top]
                     ends += [*profile.intervals(*own)]
         leader = self.leader
         centre = leader.survey.best.quantities[_places(leader)] if leader.model.derived else np.nan
         # With no bursts needed, as in a scheme that has no off state, any value would do.
-        known = np.array([one for one in ends if not np.isnan(one).any()] or [_ANY])
+        known = np.array([span for span in ends if not np.isnan(span).any()] or [_ANY])
         table = np.empty((len(BURSTS), 3))
         table[:, 0] = np.where(np.abs(centre) < profile.FAR, centre, np.nan)
         table[:, 1], table[:, 2] = known[..., 0].min(axis=0), known[..., 1].max(axis=0)

@@ -132,7 +132,7 @@ def solve(
         highest: The count to thin each gene to. By default, as little as the `BUDGET` allows.
     """
     nodes = [usual_nodes(gene) for gene in genes] if nodes is None else list(nodes)
-    chosen = highest or [_least_thinning(model, *one) for one in zip(genes, nodes, strict=True)]
+    chosen = highest or [_least_thinning(model, *own) for own in zip(genes, nodes, strict=True)]
     likelihood = CountLikelihood(model, list(map(dataset, genes, nodes, chosen)))
     # High counts that follow size closely can call for hundreds of nodes, and are better thinned.
     likelihood.most_work = math.inf if highest else 10 * BUDGET
@@ -143,8 +143,8 @@ def solve(
         likelihood.too_costly.clear()
         likelihood.replace(
             {
-                i: dataset(genes[i], one.nodes, _least_thinning(model, genes[i], one.nodes))
-                for i, one in finer.items()
+                i: dataset(genes[i], counts.nodes, _least_thinning(model, genes[i], counts.nodes))
+                for i, counts in finer.items()
             }
         )
         for survey in maximise(likelihood, costly):
@@ -169,22 +169,22 @@ def climb_from(solutions: Sequence[EngineSolution], nested: Sequence[Solution]) 
 
 def estimate(solutions: Sequence[EngineSolution]) -> None:
     """Find the `table` of each of some solutions, side by side where they share a likelihood."""
-    for likelihood in dict.fromkeys(one.likelihood for one in solutions):
-        own = [one for one in solutions if one.likelihood is likelihood and one.known_table is None]
-        surveys, quantities = [one.survey for one in own], range(len(likelihood.model.quantities))
+    for likelihood in dict.fromkeys(fit.likelihood for fit in solutions):
+        own = [fit for fit in solutions if fit.likelihood is likelihood and fit.known_table is None]
+        surveys, quantities = [fit.survey for fit in own], range(len(likelihood.model.quantities))
         if own:
             ends = profile.intervals(quick := likelihood.for_profiles, surveys, quantities)
             best = profile.estimates(quick, surveys, quantities, ends)
-            for one, table in zip(own, np.concatenate([best[..., None], ends], -1), strict=True):
-                one.known_table = table
+            for fit, table in zip(own, np.concatenate([best[..., None], ends], -1), strict=True):
+                fit.known_table = table
 
 
 def gathered(solutions: Sequence[EngineSolution]) -> tuple[CountLikelihood, list[Survey]]:
     """Returns one likelihood for some fits of one model, and copies of their surveys on it."""
-    datasets = [one.likelihood.datasets[one.survey.dataset] for one in solutions]
+    datasets = [fit.likelihood.datasets[fit.survey.dataset] for fit in solutions]
     surveys = [
-        Survey(i, dict(one.survey.limits), list(one.survey.peaks), list(one.survey.points))
-        for i, one in enumerate(solutions)
+        Survey(i, dict(fit.survey.limits), list(fit.survey.peaks), list(fit.survey.points))
+        for i, fit in enumerate(solutions)
     ]
     return CountLikelihood(solutions[0].model, datasets), surveys
 
