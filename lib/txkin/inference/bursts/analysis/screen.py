@@ -19,6 +19,7 @@ from txkin.inference.bursts.data import thinning
 from txkin.inference.bursts.data.dataset import Dataset, dataset
 from txkin.inference.bursts.data.gene_data import GeneData
 from txkin.inference.bursts.data.population import MAX_NODES
+from txkin.inference.engine import newton
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.charts import LIMIT, Values
@@ -27,6 +28,8 @@ from txkin.models.bursts.ridge import RidgeChart
 # A rival needs a gain of 2.5 to be named. It is fitted if two fifths of that is predicted,
 # and only as closely as a p-value needs.
 _PROMISING, _TOLERANCE = 1.0, 0.05
+# A climb still takes the step that it expects to gain this little from, and then all but arrives.
+_ROUGH = 1.0
 # A finite difference this short feels no curvature, and is still far above rounding.
 _STEP = 1e-4
 
@@ -61,15 +64,24 @@ def _bursting(likelihood: CountLikelihood, x: np.ndarray, gains: np.ndarray) -> 
     tops = likelihood(x, every)[0] + gains
     needed = tops - rules.PROOF
     shown = ~np.array(list(map(growth.explains, likelihood.datasets, needed)))
-    # With no switching, new molecules are distributed as a snapshot is, which is far quicker.
-    snapshot = CountLikelihood(likelihood.model, [*map(_as_snapshot, likelihood.datasets)])
-    for name in ("silent", "extrinsic"):
-        steady, rows = snapshot.of(catalogue.model(name)), np.flatnonzero(shown).tolist()
-        starts = ((i, steady.limits(i)["no bursts"]) for i in rows)
-        trials = [Trial(i, start, at_limit=True, tolerance=_TOLERANCE) for i, start in starts]
-        if trials:
-            shown[rows] = [point.ll for point in settle(steady, trials)] < needed[rows]
+    if any(block.period for block in likelihood.datasets[0].blocks):
+        # With no switching, new molecules are distributed as a snapshot is, which is far quicker.
+        likelihood = CountLikelihood(likelihood.model, [*map(_as_snapshot, likelihood.datasets)])
+    for name in ("extrinsic", "silent"):
+        if len(rows := np.flatnonzero(shown)):
+            shown[rows] = _always_on(likelihood.of(catalogue.model(name)), rows) < needed[rows]
     return shown
+
+
+def _always_on(likelihood: CountLikelihood, rows: np.ndarray) -> np.ndarray:
+    """A rival's maximum with no bursts, where only the mean and the noise are left to fit."""
+    starts = np.array([likelihood.limits(i)["no bursts"] for i in rows])
+
+    def heights(x: np.ndarray, i: np.ndarray) -> np.ndarray:
+        return likelihood(np.hstack([x, starts[i, 2:]]), rows[i])[0]
+
+    best = newton.climb(heights, starts[:, :2], np.full(len(rows), _ROUGH))
+    return heights(best, np.arange(len(rows)))
 
 
 def _as_snapshot(counts: Dataset) -> Dataset:
