@@ -26,6 +26,7 @@
 # - a routine for any gene: look, rehearse, fit, test, compare, claim;
 # - why to measure each cell's size, and why to fit its exponent;
 # - why a thousand cells on one slide are one replicate;
+# - what it takes to claim a change, and to name the rate behind it;
 # - a way to choose the number of cells.
 #
 # The example is four genes in mouse embryonic stem cells, counted by
@@ -46,8 +47,9 @@ column = ""  # the column of counts, or with no file, one of the book's genes
 frequency = ""  # the column that holds the number of cells with each count
 where = ""  # conditions that rows must meet, such as "gene=MYC; area<=500"
 sheet = ""  # the sheet of a workbook with several
-by = ""  # a column of conditions, to fit separately and compare
+by = ""  # a column of conditions, to compare
 reference = ""  # the condition to compare with; by default the first that can be fitted
+changes = ""  # to fit conditions together: the rates that may differ, such as k_on+r, or any
 replicate = ""  # a column of slides, cultures or days, or none; by default one that is named so
 paired = False  # whether a replicate's label means the same in every condition
 size = ""  # a column of cell sizes, to scale each cell's transcription rate
@@ -89,14 +91,15 @@ columns |= {"copies": copies, "area": area, "lifetime": lifetime, "half_life": h
 files = [name for name in (data, *more_data) if name]
 cells, options = page.load_experiment(files, column, where=where, sheet=sheet, **columns)
 grouped = "group" in cells
-if reference and not grouped:
-    raise InputError("reference names one of the groups of by, which is not given.")
+if (reference or changes) and not grouped:
+    raise InputError("reference and changes are about the groups of by, which is not given.")
 
 power = pd.to_numeric(size_power, errors="coerce")
 options |= {"size_power": size_power if np.isnan(power) else float(power)}
 options |= {"reference_size": reference_size or None, "capture": capture or None}
 options |= {"reference": reference or None, "paired": paired, "per": per or None, "seed": seed}
 options |= {"copy_model": copy_model, "rate_per_copy": rate_per_copy, "prior": prior}
+options |= {"changes": changes.replace("+", " ").replace(",", " ").split() or None}
 options |= {"posterior": posterior and (prior != "weak" or not grouped)}
 stem_cells = txkin.datasets.cells("stem_cell_counts").groupby("gene")["mrna"]
 
@@ -275,7 +278,10 @@ if ranges:
     transcription. We fit these four *rivals* too, and keep every value at which some model fits
     nearly as well as the best. [Chapter 10](10_other_promoters.py) derives this *range across
     models*, and tests it. Where a rival does better, the range may not even overlap the two-state
-    interval, and it is the range that should be quoted.""")
+    interval, and it is the range that should be quoted.
+
+    Every range is open in two cases. One is that a gene that is always on could give the counts, in
+    cells that differ, grow or were counted twice. The other is that no model comes close.""")
 if ranges and grouped:
     page.table(
         pd.DataFrame(ranges).T.rename(index=style.literal),
@@ -297,10 +303,10 @@ elif ranges:
 if fit.estimable:
     page.say(f"""## One model gives rates, and narrower intervals
 
-    From here on we take the {page.literal(fit.model.name)} model to be true. The *profile
+    In this section we take the {page.literal(fit.model.name)} model to be true. The *profile
     likelihood* of a quantity is the best fit that can be had with that quantity held fixed. Its 95%
     interval holds every value at which the profile is within 1.92 of its peak. If the profile never
-    falls that far on one side, the data give only a bound. No prior enters.""")
+    falls that far on one side, the data give only a bound. No prior on the rates enters.""")
     # Whole curves cost far more than their ends where cells differ, and replicates widen the ends.
     if not size and fit.n_replicates == 1 and own["count"].max() * max(fit.copy_numbers) < 3000:
         page.figure(
@@ -382,26 +388,6 @@ if fitted:
         page.say("""One test in twenty fails by chance. A true misfit can come from a mixture of
         cell types or cycle stages, from faulty outlines of cells, or from another kind of promoter.
         The counts alone do not say which.""")
-
-# %% tags=["hide-input"]
-CHANGES = """Each group's mean (a circle for each replicate) and bursts, above their fold changes
-over the reference, with 95% intervals. An arrow marks an open end."""
-if grouped and result.changes["p_value"].notna().any():
-    page.say(r"""## A change shows in the mean first, and in the bursts only if it can
-
-    The mean needs no model, so its fold change is the surest thing that we can say. The mean is
-    burst frequency times burst size, and the spread tells those apart: larger bursts raise the
-    Fano factor, and more frequent ones do not. That takes many more cells, and bursts in both
-    groups. So a large change in the mean may be certain while its cause stays open. We test
-    $k_\mathrm{on}$ and the burst size by asking how much log-likelihood is lost when two groups
-    must share one. The $p$-values are adjusted for their number by
-    [Holm's method](#term-holms-method). The intervals are not,
-    so one can exclude 1 where the test shows no change.""")
-    page.figure(
-        plots.groups_figure(result),
-        caption=CHANGES,
-        alt="Estimates in each group, and their fold changes, with intervals.",
-    )
 
 # %% [markdown]
 # ## Differences in cell size pass for bursts
@@ -535,11 +521,17 @@ def experiments(repeats, n_cells, fold=1, scatter=0.15):
     return counts, np.where(slide < 3, "control", "treated"), slide
 
 
+def compare_each(counts, condition, labels):
+    """Returns a row for each experiment. Twenty or more in one matrix would share their scatter."""
+    how = {"groups": condition, "replicate": labels, "size": None, "rivals": False}
+    return pd.concat(txkin.fit_genes(some, **how) for some in np.array_split(counts, 6))
+
+
 alarms = {}
 for n in (20, 100, 500):
     counts, condition, slide = experiments(100, n)
     for unit, labels in {"cells": None, "replicates": slide}.items():
-        table = txkin.fit_genes(counts, groups=condition, replicate=labels, size=None, rivals=False)
+        table = compare_each(counts, condition, labels)
         alarms[unit, n] = (table[["mean_p", "k_on_p"]] < LEVEL).mean()
 alarms = pd.DataFrame(alarms).T
 
@@ -569,22 +561,117 @@ scatter from the replicates themselves, much as a *t*-test on their means would,
 with `paired`, and whatever they share on that day cancels.""")
 
 # %% [markdown] tags=["example-only"]
-# A real change should still be found. Here is one such experiment in which the treatment triples
-# $k_\mathrm{on}$. The verdict leads with the mean, which needs no model. It then divides the change
-# between the bursts' frequency and their size, as far as the counts allow.
+# A few replicates measure $\tau$ poorly, so all the conditions measure it together. Its
+# [degrees of freedom](#term-degrees-of-freedom) are the replicates less the conditions, and even a
+# condition with a single slide can be judged by the scatter of the others. We repeat the last
+# comparison as if two of the treated slides had been lost.
+
+# %% tags=["example-only"]
+kept = slide < 4
+lone = compare_each(counts[:, kept], condition[kept], slide[kept])
+
+# %% tags=["example-only", "prose"]
+full, short = (np.sqrt(t["mean_fold_high"] / t["mean_fold_low"]).median() for t in (table, lone))
+page.say(f"""The mean now shows a false change {(lone["mean_p"] < LEVEL).mean():.0%} of the time.
+The cost is in precision: a typical fold is known to within a factor of {short:.1f}, where six
+slides gave {full:.1f}. With one or two degrees of freedom, a 95% interval must reach
+{stats.t.ppf(0.975, 1):.1f} or {stats.t.ppf(0.975, 2):.1f} standard errors each way, which would
+leave little to say about bursts. So there the library adds a
+[stated prior](../docs/commands.md#replicates) on the scatter of the rates and the bursts. The mean
+and the noise get none, since it would hide a small change in a careful experiment.""")
+
+# %% tags=["prose"]
+CHANGES = """Each group's mean (a circle for each replicate) and its bursts under one model.
+Below are their fold changes over the reference, whose 95% intervals hold across any rivals that
+were weighed. An arrow marks an open end."""
+RULES = r"""## A change shows in the mean and the noise first, and in the bursts only if it can
+
+The mean needs no model, so its fold change is the surest thing that we can say. Nor does the
+*noise*, by which we mean the Fano factor. The mean is burst frequency times burst size, and the
+noise hints at which has changed: larger bursts raise it, and more frequent ones do not.
+
+A hint is not a claim, for a treatment that silences some of the cells raises the noise too. So we
+ask how much log-likelihood is lost when two groups must share $k_\mathrm{on}$, or the burst size,
+and let the rivals try as well. **A change is claimed only if no weighed model can do without it**
+([Chapter 10](10_other_promoters.py) shows why). That takes many more cells, so a large change in
+the mean may be certain while its cause stays open.
+
+The column `shown` of `changes` marks each claim, and tables give it a star. The $p$-values are
+adjusted for their number by [Holm's method](#term-holms-method). The intervals are not, so one can
+exclude 1 where no change is shown."""
+TOGETHER = r"""## Fitting the groups together can name the rate that changed
+
+Fitted apart, every group has rates of its own. A *mechanism* says that only some rates differ, and
+that the groups share the rest. With `changes`, we fit all the groups at once under a mechanism, and
+test it against the separate fits. With `any`, we try each choice of one or two rates, and rule out
+those that fall more than 6 behind in [AIC](#term-aic), both under the chosen model and across
+models. A rate is said to change only if every mechanism that remains needs it."""
+
+
+def show_mechanisms(groups, **label):
+    found = groups.mechanisms(simpler=True)
+    columns = {
+        "Parameters": found["parameters"],
+        "AIC over the best": found["delta_aic"].map("{:,.1f}".format),
+        "Across any rivals": found["any_delta_aic"].map("{:,.1f}".format),
+        "Ruled out": found["plausible"].map({True: "no", False: "yes"}),
+    }
+    caption = 'Each choice of the rates that differ. Under "none", the groups share them all.'
+    page.table(pd.DataFrame(columns).rename_axis("Mechanism"), caption=caption, **label)
+    page.say(f"> {page.literal(groups.sentences()['mechanism'])}")
+
+
+if grouped and result.changes["p_value"].notna().any():
+    page.say(RULES)
+    if not rivals:
+        page.say("Here no rivals were weighed, so the changes in bursts rest on one model.")
+    page.figure(
+        plots.groups_figure(result),
+        caption=CHANGES,
+        alt="Estimates in each group, and their fold changes, with intervals.",
+    )
+if changes:
+    page.say(TOGETHER)
+    show_mechanisms(result)
+
+# %% tags=["example-only", "prose"]
+page.say(RULES)
+
+# %% [markdown] tags=["example-only"]
+# We try these rules on two treatments, with three slides a side. One triples $k_\mathrm{on}$. The
+# other holds the promoter on, at a rate that leaves the mean as it was.
 
 # %% tags=["example-only"]
 (counts,), condition, slide = experiments(1, 500, fold=3)
-compared = txkin.fit_groups(counts, condition, replicate=slide, rivals=False, posterior=False)
+compared = txkin.fit_groups(counts, condition, replicate=slide, posterior=False)
+held_on = rng.poisson(telegraph.mean(2, 20, 200) * rng.lognormal(0, 0.15, 6)[slide])
+quiet = txkin.fit_groups(np.where(slide < 3, counts, held_on), condition, replicate=slide)
 
 # %% tags=["example-only", "hide-input"]
-page.say(f"> {page.typeset(compared.verdict())}")
+page.table(
+    pd.concat([compared.changes_table(), quiet.changes_table()])
+    .set_axis(["k_on tripled", "Held on"])
+    .drop(columns="burst frequency"),
+    label="tab-treatments",
+    caption="""Two simulated treatments: fold changes with 95% intervals, and a star on each that is
+    shown. A gene that is held on has no bursts to measure, but its noise can still be compared.""",
+)
 page.figure(
     plots.groups_figure(compared),
     label="fig-treatment",
-    caption=f"A simulated experiment. {CHANGES}",
+    caption=rf"The simulated treatment that triples $k_\mathrm{{on}}$. {CHANGES}",
     alt="Estimates in a simulated control and treatment, and their fold changes, with intervals.",
 )
+page.say(TOGETHER)
+
+# %% tags=["example-only"]
+together = txkin.fit_groups(counts, condition, replicate=slide, changes="any", posterior=False)
+
+# %% tags=["example-only", "prose"]
+show_mechanisms(together, label="tab-mechanisms")
+page.say(r"""The truth here is $k_\mathrm{on}$ alone. A mechanism that adds a second rate to the
+true one fits at least as well, and pays only 2 in AIC for each added parameter, so it is seldom
+ruled out. The fit can show that a rate changes, but not that the others stay the same.""")
 
 # %% [markdown]
 # ## Halving an interval takes about four times the cells
@@ -723,7 +810,8 @@ page.check(
 # A gene that is always on has $F = 1$, so the fit finds $Y' = F' - 1 = c^2 \mu$. A Poisson whose
 # mean has a gamma distribution is exactly a negative binomial, so no test on the counts alone can
 # expose the error. The extrinsic rival comes close, but its factor is log-normal, and enough cells
-# can tell that from a gamma.
+# can tell that from a gamma. The allowance for growth helps only while nearly all the sizes lie
+# within a factor of four.
 
 # %% tags=["solution"]
 false_burst = 0.3**2 * 50
@@ -780,6 +868,33 @@ page.table(
 # %% tags=["check"]
 page.check(
     seems_to_change, "k_on", wrong={"Does the lifetime enter the ratio of two rates?": "burst_size"}
+)
+
+# %% [markdown] tags=["exercise"]
+# ### Exercise: longer bursts, or faster ones?
+#
+# A gene has the rates $(2, 200, 1000)$, and two doses of a drug multiply $r$ by 2 and by 4.
+# Simulate 1,000 cells of each of the three groups, and fit them with `changes="any"` and
+# `rivals=False`. Which of `"k_on"`, `"k_off"` and `"r"` cannot explain the groups alone? Call it
+# `ruled_out`. Why can the fit not choose between the other two?
+
+# %% [markdown] tags=["solution"]
+# The noise rises with the dose, which more frequent bursts cannot do. But these bursts are brief,
+# so the counts know only their size, $r/k_\mathrm{off}$, and halving $k_\mathrm{off}$ does what
+# doubling $r$ does. A result lists such a pair under `either`: one of them must have changed.
+
+# %% tags=["solution"]
+dose = np.repeat([0, 1, 2], 1000)
+dosed_counts = telegraph.rvs(2, 200, 1000 * 2**dose, random_state=rng)
+joint = txkin.fit_groups(dosed_counts, dose, changes="any", **alone)
+ruled_out = joint.mechanisms().loc[["k_on", "k_off", "r"], "delta_aic"].idxmax()
+print(ruled_out, "is ruled out. At least one of these changes:", joint.either or joint.changed)
+
+# %% tags=["check"]
+page.check(
+    ruled_out,
+    "k_on",
+    wrong={"That is the rate that changed.": "r", "Longer bursts are larger too.": "k_off"},
 )
 
 # %% [markdown] tags=["exercise"]

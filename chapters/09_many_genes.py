@@ -30,8 +30,8 @@
 # - which rates can be identified, for which genes;
 # - why lost mRNAs shrink the burst size and leave the frequency alone;
 # - why uneven sequencing looks like bursting, and how to correct for it;
-# - how to find the genes that another model describes better;
-# - how to compare two groups of cells across thousands of genes.
+# - which genes are shown to burst, and which another model describes better;
+# - how to compare two groups across thousands of genes, and how many cells that takes.
 #
 # The example is simulated, so that we know the truth. To put a matrix of your own in its place, as
 # a report or as a table with a row for each gene:
@@ -61,6 +61,8 @@ unevenness = 0.5  # the standard deviation of simulated depth, over its mean
 seed = 0  # seed of the random numbers
 
 # %% tags=["hide-input"]
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -81,7 +83,7 @@ if not data and (by or copies or size.lower() not in ("auto", "none")):
 
 SYMBOLS = {name: quantity.symbol for name, quantity in txkin.model("two-state").quantities.items()}
 RATES = ["k_on", "k_off", "r", "burst_size"]
-TESTED = {"mean": "Mean", "k_on": "k_on", "burst_size": "Burst size"}
+TESTED = {"mean": "Mean", "fano": "Noise", "k_on": "k_on", "burst_size": "Burst size"}
 options = {"size": size, "copies": copies or None, "copy_model": copy_model}
 options |= {
     "replicate": replicate,
@@ -372,6 +374,7 @@ if len(placed):
         ]
         for name in ("burst_frequency", "burst_size")
     }
+    shown["Bursting shown"] = top["bursting_shown"].map({True: "yes", False: "no"})
     shown["Test of fit"] = top["p_value"].map(words.p_value, na_action="ignore")
     shown["Better rival"] = top["rival"].fillna("none")
     page.table(
@@ -379,9 +382,14 @@ if len(placed):
         digits=3,
         label="tab-abundant",
         caption="""The most abundant of those genes, with 95% intervals. `txkin genes` writes the
-        whole table. Where the test of fit has a small $p$, or a rival does better, the estimates
-        are only a description.""",
+        whole table. Where bursting is not shown, the test of fit has a small $p$, or a rival does
+        better, the estimates are only a description.""",
     )
+    page.say(f"""These intervals take bursts for granted. The column `bursting_shown` does not: it
+    is true only if no gene that is always on could give the counts, even in cells that differ, grow
+    or were counted twice ([Chapter 10](10_other_promoters.py)). It is true for
+    {placed["bursting_shown"].sum():,} of these {len(placed):,} genes. False means "not shown",
+    and not "always on"{"" if data else ": every simulated gene does switch on and off"}.""")
 else:
     page.say("No gene here has both identified, so there is nothing to plot.")
 
@@ -462,10 +470,10 @@ page.say(f"""For comparison, the median expressed gene in the {source}matrix has
 # ## Comparing groups takes size factors and a limit on false discoveries
 #
 # For each gene we first ask whether two groups of cells differ in their mean count per unit of
-# depth. That needs no model of the promoter, and it works even if one group has no mRNA at all.
-# Then we ask how much log-likelihood is lost if the groups must share $k_\mathrm{on}$, and likewise
-# their burst size. If the gene has not changed, twice that loss is about $\chi^2$ with one degree
-# of freedom, which gives a $p$-value. To *call* a gene is to report it as changed.
+# depth, and in their *noise*, the Fano factor. Neither needs a model of the promoter. Then we ask
+# how much log-likelihood is lost if the groups must share $k_\mathrm{on}$, and likewise their burst
+# size. If the gene has not changed, twice that loss is about $\chi^2$ with one degree of freedom,
+# which gives a $p$-value. To *call* a gene is to report it as changed.
 #
 # If we call every one of $G$ genes that has $p \le t$, at most about $tG$ unchanged genes slip in.
 # Sort the $p$-values, and take the $i$th as $t$: then $tG$ of $i$ calls may be false. So we choose
@@ -476,74 +484,144 @@ page.say(f"""For comparison, the median expressed gene in the {source}matrix has
 # Genes that truly change also change their group's totals. So the library scales the two groups'
 # size factors until the median gene is alike in both.
 #
-# To test all this, we change $k_\mathrm{on}$ in a tenth of the simulated genes threefold, up or
-# down, and the burst size of another tenth. We also sequence the second group half as deeply.
+# To test all this, we change $k_\mathrm{on}$ in a tenth of some simulated genes threefold, up or
+# down, and the burst size of another tenth. A twentieth are silenced in half of the cells, and keep
+# their bursts in the rest. We also sequence the second group half as deeply. For now we leave out
+# the rivals.
 
 # %% tags=["lesson"]
+KINDS = ["k_on changed", "Burst size changed", "Half of cells silenced", "Nothing changed"]
 before = truth[:500]
-change = rng.choice(["Nothing", "k_on", "Burst size"], len(before), p=[0.8, 0.1, 0.1])
+change = np.array(KINDS)[np.digitize(np.arange(len(before)) % 20, [2, 4, 5])]
 fold = rng.choice([1 / 3, 3], len(before))
 after = before.copy()
-after["k_on"] *= np.where(change == "k_on", fold, 1)
-after["r"] *= np.where(change == "Burst size", fold, 1)
+after["k_on"] *= np.where(change == KINDS[0], fold, 1)
+after["r"] *= np.where(change == KINDS[1], fold, 1)
+silenced = np.outer(change == KINDS[2], rng.random(n_cells) < 0.5)
 
 first, _ = sequence(transcribe(before), capture, unevenness)
-second, _ = sequence(transcribe(after), capture / 2, unevenness)
+second, _ = sequence(transcribe(after) * ~silenced, capture / 2, unevenness)
 pooled, group = np.hstack([first, second]), np.repeat(["first", "second"], n_cells)
-compared = {how: quick_fit(pooled, size=how, groups=group) for how in ("auto", "none")}
+compared, blind = (quick_fit(pooled, size=how, groups=group) for how in ("auto", "none"))
 
 # %% tags=["lesson", "hide-input"]
 FDR = words.LEVEL
-titles = {"auto": "Called, with size factors", "none": "Called, depth ignored"}
-calls = {
-    (titles[how], label): (fits[f"{name}_q"] < FDR).groupby(change).sum()
-    for how, fits in compared.items()
-    for name, label in TESTED.items()
-}
-calls = pd.DataFrame({("", "Genes"): pd.Series(change).value_counts()} | calls)
+calls = {label: (compared[f"{k}_q"] < FDR).groupby(change).sum() for k, label in TESTED.items()}
 page.table(
-    calls.loc[["k_on", "Burst size", "Nothing"]]
-    .rename(index=SYMBOLS, columns=SYMBOLS)
-    .rename("{} changed".format),
-    math=True,
+    pd.DataFrame({"Genes": pd.Series(change).value_counts()} | calls).loc[KINDS],
     label="tab-calls",
     caption=f"""Simulated genes by what truly changed, and how many were called at a false discovery
-    rate of {FDR:.0%}, with {n_cells:,} cells in each group.""",
+    rate of {FDR:.0%}, with size factors and {n_cells:,} cells in each group. The last two columns
+    rest on the two-state model.""",
 )
-
-
-def errors(fits):
-    called = np.array([fits["k_on_q"] < FDR, fits["burst_size_q"] < FDR])
-    real = np.array([change == "k_on", change == "Burst size"])
-    return (called & ~real).sum(), called.sum(), (called & real).sum() / real.sum()
-
-
-(false, total, power), (false_blind, total_blind, _) = map(errors, compared.values())
-found = (compared["auto"]["mean_q"] < FDR)[change != "Nothing"].mean()
-page.say(f"""With size factors, the mean shows {found:.0%} of the real changes, and {power:.0%} are
-traced to the right one of $k_\\mathrm{{on}}$ and the burst size. So a gene that is not called may
-well have changed. The false calls of those two number {false:,} out of {total:,}. Without size
-factors, the shallower group has smaller bursts in every gene, and they number {false_blind:,} out
-of {total_blind:,}.""")
-if shift := compared["none"].attrs["findings"].get("shift"):
-    page.say(f"That table comes with a warning. *{page.literal(shift)}*")
+real = np.array([change == kind for kind in KINDS[:2]])
+called, called_blind = (
+    fits[["k_on_q", "burst_size_q"]].to_numpy().T < FDR for fits in (compared, blind)
+)
+found = (compared["mean_q"] < FDR)[real.any(axis=0)].mean()
+page.say(f"""Where the bursts changed, the mean shows {found:.0%} of the changes, and
+{called[real].mean():.0%} are traced to the right one of $k_\\mathrm{{on}}$ and the burst size. So a
+gene that is not called may well have changed. Of {called.sum():,} calls of those two,
+{called[~real].sum():,} are false, and {called[:, change == KINDS[2]].sum():,} of those are in
+silenced genes: a limit on false discoveries is no guard against a wrong model. Without size
+factors, the shallower group has smaller bursts in every gene, and {called_blind[~real].sum():,} of
+{called_blind.sum():,} calls are false.""")
+if shift := blind.attrs["findings"].get("shift"):
+    page.say(f"That last fit comes with a warning. *{page.literal(shift)}*")
 
 # %% tags=["lesson", "hide-input"]
 page.figure(
-    plots.changes_figure(compared["auto"]),
+    plots.changes_figure(compared),
     label="fig-changes",
     caption="""Fold changes in the second simulated group over the first. Left: the mean. Right: how
     it divides, for genes with a closed interval for both parts. Those with no call spread along the
-    falling diagonal, where the mean is unchanged.""",
+    falling diagonal, where the mean is unchanged. Two states move the silenced genes towards the
+    top left.""",
     alt="Fold changes in the mean, and in burst size against k on, marked by their calls.",
 )
+
+# %% [markdown] tags=["lesson"]
+# ### Confirming a change in bursts takes far more cells
+#
+# Two states take silent cells for rarer, larger bursts. So by default, as in Chapter 8, a change in
+# bursts counts only if no rival can do without it. The rivals are slow to fit, so they are tried
+# only on the genes with $p < 0.05$ under two states, which then keep the larger of their two
+# $p$-values.
+#
+# What does that cost? Take the simulation's median gene, and triple its $k_\mathrm{on}$, triple its
+# burst size, or silence it in half of the cells. We repeat each experiment at even depth, with more
+# and more cells.
+
+# %% tags=["lesson"]
+kind, passed = np.repeat(KINDS[:3], 8), {}
+for n in (300, 1000, 3000):
+    treated = np.arange(2 * n) >= n
+    more, larger, off = (np.outer(kind == name, treated) for name in KINDS[:3])
+    counts = telegraph.rvs(3**more, 15, 8 * 15 * capture * 3**larger, random_state=rng)
+    counts[off & (rng.random(2 * n) < 0.5)] = 0
+    for rivals, title in ((False, "Two states"), (True, "Across models")):
+        fits = txkin.fit_genes(counts, groups=treated.astype(int), size=None, rivals=rivals)
+        hits = fits["k_on_p"].where(kind == KINDS[0], fits["burst_size_p"]) < FDR
+        passed[title, f"{n:,}"] = hits.groupby(kind).sum()
+
+# %% tags=["lesson", "prose"]
+passed, repeats = pd.DataFrame(passed).loc[KINDS[:3]], len(kind) // 3
+page.table(
+    passed[["Two states", "Across models"]],
+    label="tab-power",
+    caption=f"""How many of {repeats} simulated experiments give $p < {FDR}$, by the cells in each
+    group. The first row tests $k_\\mathrm{{on}}$ and the others the burst size, so all in the last
+    row are false. So few repeats are only a rough guide.""",
+)
+one_model, power = (passed[k].iloc[:2].mean() / repeats for k in ("Two states", "Across models"))
+tried = power.index
+brackets = [f"up to {tried[0]}", *(f"{a} to {b}" for a, b in pairwise(tried)), f"over {tried[-1]}"]
+needed = brackets[np.argmax([*(power >= 0.75), True])]
+page.say(f"""With {tried[0]} cells in each group, two states find {one_model.iloc[0]:.0%} of
+the real changes, and {power.iloc[0]:.0%} hold across models. **To confirm three in four takes
+{needed} cells in each group**, for this gene at a capture efficiency of {capture:g}. A call among
+thousands of genes needs a smaller $p$, and so more cells still. With fewer, plan on reporting the
+mean and the noise.""")
+
+# %% [markdown] tags=["lesson"]
+# ### Genes lend one another their scatter
+#
+# Cells are not [replicates](#term-replicate), so with `replicate` each change is judged against the
+# scatter between samples. Two samples a side measure a gene's variance $v$ with only $d = 2$
+# degrees of freedom. But the other genes show what is usual: a variance $v_0$, worth $d_0$ degrees
+# of freedom, which are more if the genes are more alike. For the mean and the noise, the library
+# uses
+#
+# $$
+# \tilde v = \frac{d\,v + d_0\,v_0}{d + d_0} ,
+# $$ (eq-borrowed)
+#
+# with $d + d_0$ degrees of freedom, and lets $d_0$ be at most ten. We scatter each gene's $r$
+# between four samples by 10%, and raise it by half in the last two for a quarter of the genes.
+
+# %% tags=["lesson"]
+genes = truth[:200].assign(r=truth["r"] * capture)
+raised, sample = np.arange(len(genes)) % 4 == 0, np.repeat(np.arange(4), n_cells)
+levels = rng.lognormal(0, 0.1, (4, len(genes))) * np.where(np.outer([0, 0, 1, 1], raised), 1.5, 1)
+samples = [transcribe(genes.assign(r=genes["r"] * level)) for level in levels]
+borrowing = quick_fit(np.hstack(samples), groups=sample // 2, replicate=sample)["mean_p"] < FDR
+a, b, c, d = np.log([one.sum(axis=1) + 0.5 for one in samples])
+error = np.sqrt(((a - b) ** 2 + (c - d) ** 2) / 4)
+unaided = abs(c + d - a - b) / 2 > stats.t.isf(FDR / 2, df=2) * error
+
+# %% tags=["lesson", "prose"]
+page.say(f"""At $p < {FDR}$, a *t*-test on each gene's own four means finds {unaided[raised].sum()}
+of the {raised.sum()} changes, and with borrowing the library finds {borrowing[raised].sum()}. Among
+the {(~raised).sum()} unchanged genes, they raise {unaided[~raised].sum()} and
+{borrowing[~raised].sum()} false alarms.""")
 
 # %% tags=["prose"]
 if by:
     page.say(f"""## Your groups: {page.literal(table["comparison"][0])}
 
     A gene is *called*, or reported as changed, at a false discovery rate of {words.LEVEL:.0%}. A
-    change in the mean needs no model, and is found more easily than its cause.""")
+    change in the mean or the noise (the Fano factor) needs no model. One in $k_\\mathrm{{on}}$ or
+    the burst size is called only if no rival can do without it, which takes far more cells.""")
     page.figure(
         plots.changes_figure(table),
         caption="""Left: the fold change in the mean. Right: how it divides between the frequency
@@ -584,8 +662,8 @@ if by:
 #   independent ones have about twice the frequency; the parameter `copies` allows for that.
 # - **Size factors remove whatever all genes share**, real or not. If a treatment doubles every
 #   gene's output, only *spike-ins*, foreign RNAs added in known amounts, can show it.
-# - **Cells are not replicates.** A difference between two samples may be one between two batches.
-#   With `replicate`, changes are judged against the scatter between samples, as in Chapter 8.
+# - **Without `replicate`, a change is one between two samples**, and may be one between two
+#   batches ([Chapter 8](08_your_counts.py)).
 
 # %% [markdown]
 # ## Exercises
@@ -639,6 +717,35 @@ page.check(
     wrong={
         "That is c squared.": 0.00025,
         "Each covariance goes as the product of two means.": 0.02236,
+    },
+)
+
+# %% [markdown] tags=["exercise"]
+# ### Exercise: replicates that agree too well
+#
+# With two samples a side, one gene's log mean rises by 0.15, and its samples scatter by a standard
+# deviation of only 0.02. The other genes suggest 0.1, worth ten degrees of freedom. Find the
+# gene's standard deviation after borrowing, `borrowed_sd`. Is its change significant without
+# borrowing, and with it?
+
+# %% [markdown] tags=["solution"]
+# [Equation](#eq-borrowed) averages variances. With two samples a side, the standard error of the
+# difference equals their standard deviation. Among thousands of genes, some will have four samples
+# that agree by luck, and borrowing keeps those from heading the list.
+
+# %% tags=["solution"]
+borrowed_sd = np.sqrt((2 * 0.02**2 + 10 * 0.1**2) / (2 + 10))
+p_alone, p_borrowed = 2 * stats.t.sf([0.15 / 0.02, 0.15 / borrowed_sd], [2, 12])
+print(f"The standard deviation is {borrowed_sd:.4f}")
+print(f"The p-value goes from {p_alone:.3f} to {p_borrowed:.2f}")
+
+# %% tags=["check"]
+page.check(
+    borrowed_sd,
+    0.09165,
+    wrong={
+        "Average the variances, and not the standard deviations.": 0.08667,
+        "Weight each variance by its degrees of freedom.": 0.07211,
     },
 )
 

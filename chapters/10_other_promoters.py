@@ -28,6 +28,7 @@
 # - why a model can pass its [test of fit](#term-test-of-fit) and still give a confidently wrong
 #   answer;
 # - how one profile over several models repairs that;
+# - what it takes to show that a gene bursts, or that its bursts have changed;
 # - why even the repaired range rests on a choice of models.
 
 # %% tags=["parameters"]
@@ -546,6 +547,93 @@ price is width. When the promoter does have two states, its own interval typical
 {narrow:.1f}, and the range a factor of {wide:.1f}. The narrower one was bought with an assumption.
 The [performance page](../docs/performance.md) has a larger study.""")
 
+# %% [markdown] tags=["lesson"]
+# ## A change must hold across models too
+#
+# Suppose that a knock-out silences a share $d$ of the cells, and leaves the others as they were.
+# That multiplies both the mean $\mu$ and $\langle m(m-1) \rangle$ by $1 - d$. The Fano factor $F$
+# obeys $F - 1 = \langle m(m-1) \rangle/\mu - \mu$, so it rises by $d\mu$. Two states can explain a
+# lower mean with more noise only by rarer, larger bursts.
+#
+# The cure is again to maximise over the models. We set the best fit of *any* model with a change
+# against the best fit of *any* model without it, so a change is shown only if no model can do
+# without it. The two groups share a rival's added parameter unless their counts reject that, but
+# each has its own share of silent cells. Try it on a knock-out of 30% of the cells, and on a real
+# tripling of the burst size.
+
+# %% tags=["lesson"]
+control, group = telegraph.rvs(2, 20, 100, 1500, rng), np.repeat(["control", "treated"], 1500)
+treatments = {
+    "Knock-out": txkin.model("silent").rvs(1500, rng, k_on=2, k_off=20, r=100, silent=0.3),
+    "Larger bursts": telegraph.rvs(2, 20, 300, 1500, rng),
+}
+compared = {
+    (name, how): txkin.fit_groups(np.r_[control, treated], group, rivals=rivals, posterior=False)
+    for name, treated in treatments.items()
+    for how, rivals in (("two states", False), ("across models", True))
+}
+
+# %% tags=["lesson", "prose"]
+folds = {", ".join(key): one.changes_table().iloc[0] for key, one in compared.items()}
+page.table(
+    pd.DataFrame(folds).T.drop(columns="burst frequency"),
+    label="tab-knock-out",
+    caption=f"""Simulated fold changes with 95% intervals, from {len(control):,} cells in each
+    group. A star marks a change that is shown. The mean and the noise, $F$, need no model.""",
+)
+
+
+def claims(*key):
+    shown = set(compared[key].changes.query("shown")["parameter"])
+    names = {"k_on": r"$k_\mathrm{on}$", "burst_size": "the burst size"}
+    changed = [text for name, text in names.items() if name in shown]
+    return f"a change in {listed(changed)}" if changed else "no change in bursts"
+
+
+page.say(f"""The knock-out changed no rate. Two states find {claims("Knock-out", "two states")}, and
+the models together find {claims("Knock-out", "across models")}. Where the bursts did grow, the
+models together find {claims("Larger bursts", "across models")}. As with the range, the price is
+width: a real change needs more cells before it is shown.""")
+
+# %% [markdown] tags=["lesson"]
+# ## Growth and doublets pass for bursts
+#
+# A cell about to divide is twice the size of a newborn one. A [*doublet*](#term-doublet), two cells
+# counted as one, holds twice the mRNA. Either spreads the counts of a gene that is always on, and
+# neither gives the log-normal spread of the extrinsic rival. So a promoter that switches can fit
+# such counts far better than any of our five models does with its promoter always on.
+#
+# Both together make at most a fourfold difference between cells. So before it says that a gene
+# bursts, the library tries one more model without bursts: *any* mixture of Poissons whose means lie
+# within a factor of four.
+
+# %% tags=["lesson"]
+ages = -np.log2(1 - rng.random(3000) / 2)  # Powell's distribution, from Chapter 3
+populations = {
+    "Always on, in growing cells": rng.poisson(60 * 2**ages),
+    "Always on, with 3% doublets": rng.poisson(80 * (1 + (rng.random(3000) < 0.03))),
+    "Bursts of 5 mRNAs": telegraph.rvs(4, 20, 100, 3000, rng),
+}
+judged = {name: txkin.fit(sample, posterior=False) for name, sample in populations.items()}
+
+# %% tags=["lesson", "prose"]
+rows = {
+    name: {
+        "Fano factor": page.number(populations[name].var() / one.mean),
+        "Two-state burst size": page.estimate(one, "burst_size"),
+        "Across models": page.estimate(one, "burst_size", across_models=True),
+        "Bursting shown": "yes" if one.bursting_shown else "no",
+    }
+    for name, one in judged.items()
+}
+page.table(
+    pd.DataFrame(rows).T.rename_axis("Truth"),
+    label="tab-growth",
+    caption=f"""Three simulated genes in {len(ages):,} cells. Two states find bursts in each. Where
+    a model without bursts does as well, the range across models sets no limit. The rule has a cost:
+    real bursts so frequent that cells differ less than fourfold cannot be shown either.""",
+)
+
 # %% [markdown]
 # ## Every range rests on some set of models
 #
@@ -588,8 +676,10 @@ page.table(
 page.say("""So wherever two states fit, deep-off fits too, with bursts as small as we please. With
 it in the union, no such gene would have a lower limit on its burst size, or an upper one on its
 frequency. That is why the library leaves it out unless asked. It is a choice about what to call a
-burst, and no finding that such promoters do not exist: a "burst" in a range may be a cluster of
-briefer ones. Here is what deep-off makes of the measured counts.""")
+burst, and no finding that such promoters do not exist. **A burst, as counts see it, is a spell of
+activity**: bursts much closer together than an mRNA's lifetime count as one. So a treatment that
+makes bursts "larger" may only have packed more small ones into each spell. Here is what
+deep-off makes of the measured counts.""")
 further = {"deep-off": fit_alone(counts, "deep-off")}
 if own:
     further[f"{own.name} (yours)"] = fit_alone(counts, own)
@@ -609,7 +699,9 @@ if own:
     )
 
 # %% tags=["prose"]
-if not result.bursting_shown:
+if result.fits is False:
+    heading = "No model comes close, so these counts say nothing about bursts"
+elif not result.bursting_shown:
     heading = "These counts do not prove that the gene bursts"
 elif result.better_model:
     heading = f"Bursting survives, but the {result.better_model} model does better than two states"
@@ -628,9 +720,15 @@ proof = stats.chi2.isf(LEVEL / len(RIVALS), df=2) / 2
 page.say(rf"""To be called better, a rival must gain more log-likelihood than chance would give it.
 Under two states its added parameter is at the edge of its range, so half the time it gains nothing,
 and the usual $\chi^2$ $p$-value is halved ([Self and Liang 1987](#cite-self1987)). It is then
-multiplied by four, for the four tries. Bursting is called proved only if no model comes within
-{proof:.2f} of the best with its promoter always on. That is the $\chi^2$ cut for two added rates,
-again allowing for four tries.""")
+multiplied by four, for the four tries.
+
+Bursting is shown only if no model without bursts comes within {proof:.2f} of the best. That is the
+$\chi^2$ cut for two added rates, again allowing for four tries. Those models are ours with the
+promoter always on, and the mixture that stands for growth and doublets.
+
+The best model must also come close, which the result's `fits` reports. With thousands of cells
+every model fails its test of fit, so the [size of the misfit](../docs/models.md) counts too. If
+even the best is far off, only the mean and the noise can be claimed.""")
 
 # %% [markdown] tags=["example-only"]
 # ### For *lacUV5*, gene copies can explain the rival's lead
@@ -701,8 +799,8 @@ apart = [
     if sized.at[large, "any_low"] > sized.at[small, "any_high"]
 ]
 page.say(f"""- **That the genes burst survives**, for {len(proved)} of the {len(genes)}. No rival
-  explains their counts with a promoter that is always on. The mean survives too, as it needs no
-  model.
+  explains their counts with a promoter that is always on, and nor do growth and doublets. The mean
+  survives too, as it needs no model.
 - **The two-state burst size does not survive.** For {listed(moved)}, the whole range across
   models lies above the two-state interval, although {listed(passed)} pass the test of fit.
 - **Nor does the picture of brief, rare bursts.** Two states put those genes on for
@@ -727,8 +825,8 @@ page.say(f"""- **That the genes burst survives**, for {len(proved)} of the {len(
 # - The range covers one complication at a time. A gene that leaks *and* differs between cells is in
 #   none of our models, and nor is one with feedback.
 # - The extrinsic factor is log-normal by assumption. Let it have any distribution, and it could
-#   play the part of the promoter's activity, with no bursts at all. So bursting is "proved" only
-#   against these rivals.
+#   play the part of the promoter's activity, with no bursts at all. So bursting is shown only
+#   against these rivals, and against differences between cells of up to fourfold.
 # - Other data can settle what a snapshot cannot: cell sizes and copy numbers
 #   ([Chapter 8](08_your_counts.py)), two alleles counted in each cell, or a film of the gene.
 #   [Chapter 11](11_after_a_stimulus.py) and [Chapter 12](12_new_rna.py) add time.
@@ -801,6 +899,31 @@ page.check(
         "The leak has a variance too.": [15.8, 50 / 15.8],
         "Give the size first.": [3.125, 16],
     },
+)
+
+# %% [markdown] tags=["exercise"]
+# ### Exercise: bursts from doublets
+#
+# A gene is always on, with a mean of 100 mRNAs in a cell. One "cell" in twenty is a doublet.
+# Someone takes the Fano factor less one for the burst size. What do they report? Call it
+# `doublet_size`. Would a more abundant gene be safer?
+
+# %% [markdown] tags=["solution"]
+# With a share $d$ of doublets, the Poisson's mean is $\mu$ or $2\mu$. It averages $(1 + d)\mu$, and
+# its variance, $d(1 - d)\mu^2$, is the excess of the counts' variance over their mean. So
+# $F - 1 = \mu\,d(1 - d)/(1 + d)$, and the false bursts *grow* with the gene's abundance.
+
+# %% tags=["solution"]
+doublet_size = 100 * 0.05 * 0.95 / 1.05
+doubled = rng.poisson(100 * (1 + (rng.random(100_000) < 0.05)))
+print(f"Predicted: {doublet_size:.2f} mRNAs. Simulated: {doubled.var() / doubled.mean() - 1:.1f}")
+
+# %% tags=["check"]
+page.check(
+    doublet_size,
+    4.524,
+    hint="Find the variance of the Poisson's mean.",
+    wrong={"That is the Fano factor.": 5.524, "Doublets raise the mean too.": 4.75},
 )
 
 # %% [markdown] tags=["exercise"]

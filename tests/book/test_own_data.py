@@ -80,6 +80,20 @@ def test_an_experiments_options_give_the_commands_verdict(capsys):
         assert wording.interval(row["profile_low"] or 0, row["profile_high"] or np.inf) in text
 
 
+def test_groups_that_are_fitted_together_get_the_commands_mechanism(capsys):
+    dose = np.repeat([0, 10], 400)
+    m = telegraph.rvs(np.where(dose, 4, 1), 10, 100, random_state=0)
+    pd.DataFrame({"m": m, "dose": dose}).to_csv("data.csv", index=False)
+    command = ["fit", "data.csv", "--column=m", "--by=dose", "--json", "--no-posterior"]
+    main([*command, "--changes", "k_on", "r"])
+    found = json.loads(capsys.readouterr().out)
+    text = report("08", column="m", by="dose", changes="k_on+r")
+    assert found["verdict"].partition(" The mean")[0] in text
+    for name, row in found["simpler"].items():
+        assert f"{name} {row['parameters']} " in text
+    assert not re.search("Held on|The truth here", text)
+
+
 def test_an_induction_leads_and_ends_with_its_mean():
     rng = np.random.default_rng(0)
     m = np.r_[rng.poisson(0.3, 150), telegraph.rvs(2, 30, 270, 150, rng), np.zeros(100, int)]
