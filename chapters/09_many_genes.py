@@ -596,8 +596,9 @@ mean and the noise.""")
 # \tilde v = \frac{d\,v + d_0\,v_0}{d + d_0} ,
 # $$ (eq-borrowed)
 #
-# with $d + d_0$ degrees of freedom, and lets $d_0$ be at most ten. We scatter each gene's $r$
-# between four samples by 10%, and raise it by half in the last two for a quarter of the genes.
+# with $d + d_0$ degrees of freedom ([Smyth 2004](#cite-smyth2004)), and lets $d_0$ be at most ten.
+# To test that, we scatter each gene's $r$ between four samples by 10%, and raise it by half in the
+# last two for a quarter of the genes.
 
 # %% tags=["lesson"]
 genes = truth[:200].assign(r=truth["r"] * capture)

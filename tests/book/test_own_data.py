@@ -131,12 +131,12 @@ def test_counts_without_bursts_claim_none(counts, finding):
 
 def test_a_matrix_gets_the_commands_counts_of_genes():
     rng = np.random.default_rng(0)
-    k_on = np.ones((30, 400))
-    k_on[0, 200:] = 8
+    k_on = np.ones((30, 2000))
+    k_on[0, 1000:] = 8
     names = ["<b>x</b>", *(f"g{i}" for i in range(29))]
     counts = pd.DataFrame(telegraph.rvs(k_on, 100, 1000, random_state=rng), index=names)
     counts.add_prefix("c").to_csv("data.csv")
-    labels = {"cell": [f"c{i}" for i in range(400)], "dose": np.repeat(["low", "high"], 200)}
+    labels = {"cell": [f"c{i}" for i in range(2000)], "dose": np.repeat(["low", "high"], 1000)}
     pd.DataFrame(labels).to_csv("labels.csv", index=False)
 
     assert main(["genes", "data.csv", "--by", "labels.csv", "--out", "rates.csv"]) == 0
@@ -146,7 +146,7 @@ def test_a_matrix_gets_the_commands_counts_of_genes():
     changed = table.loc[table["k_on_q"] < 0.05, "k_on_fold"]
     assert f"k_on is higher in {(changed > 1).sum()} and lower in {(changed < 1).sum()}" in text
     assert "<b>x</b> k_on" in text
-    assert headings()[0] == "In brief: 30 genes in 400 cells"
+    assert headings()[0] == "In brief: 30 genes in 2,000 cells"
     assert not SIMULATED.findall(text)
 
 
