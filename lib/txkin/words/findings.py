@@ -53,6 +53,8 @@ class Findings(Fitted):
     rivals: list[str]
     #: One that does as well with no bursts.
     without_bursts: str | None
+    #: The share of silent cells under that rival; NaN if it was not weighed.
+    silent: float
     #: The `better` model's words, added parameters and test of fit.
     better_words: str
     better_values: dict[Parameter, float]

@@ -18,6 +18,8 @@ from txkin.words.numbers import abridged, estimate, interval, listed, number, p_
 MOST_DESCRIBED = 6
 # A longer list of groups is not read. The table has them all.
 _MOST_NAMED = 10
+# Shares of silent cells that differ by less than this are not worth a sentence.
+_OTHER_SHARE = 0.05
 HEADINGS = {
     "mean": "mean",
     "fano": "noise",
@@ -285,9 +287,15 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             cause = f"no model comes close to the counts of {result.named([name])}"
             return " ".join([*said, f"Bursts cannot be compared, as {cause}."])
     tested = [row for name, row in rows.items() if row.model != "any" and name != _FREQUENCY]
+    silenced = bool(tested) and tested[0].model == "silent"
+    if silenced := silenced and abs(pair[0].silent - pair[1].silent) > _OTHER_SHARE:
+        said.append(
+            f"In the best fit the gene is silent in {pair[0].silent:.0%} of the cells of {group}, "
+            f"against {pair[1].silent:.0%}. Any change in bursts is that of the other cells."
+        )
     if result.together:
         tested = [row for row in tested if row.shown]
-    to_explain = mean.shown and not by_decay
+    to_explain = mean.shown and not (by_decay or silenced)
     return " ".join([*said, *_bursts(group, tested, rows.get(_FREQUENCY), to_explain)])
 
 

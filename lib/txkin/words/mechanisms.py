@@ -24,7 +24,7 @@ def verdict(found: Mechanisms) -> str:
             f"({test}).{best}"
         )
     if "none" in found.plausible:
-        return "No rate is shown to differ between the groups: the same rates fit them all."
+        return "No rate is shown to differ between the groups."
     if found.table["asked"].sum() == 1:
         enough = f" ({test})" if found.restriction["df"] > 0 else ""
         return (
@@ -33,8 +33,8 @@ def verdict(found: Mechanisms) -> str:
         )
     said = [f"The groups differ in {listed(found.changed)}."] * bool(found.changed)
     for some in found.either:
-        also = "also " * bool(said)
-        said.append(f"They {also}differ in {listed(some, 'or')}: the counts cannot say which.")
+        who = "They also" if said else "The groups"
+        said.append(f"{who} differ in {listed(some, 'or')}: the counts cannot say which.")
     choices = listed([" with ".join(name.split("+")) for name in found.plausible], "or")
     return " ".join([*said, f"The changes that fit are in {choices}."])
 

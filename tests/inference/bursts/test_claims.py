@@ -33,6 +33,8 @@ def test_a_partial_knockout_changes_the_mean_and_the_noise_but_no_bursts(silent)
     assert "burst_size" in shown(compare({}, {"silent": silent}, rivals=False))
     groups = compare({}, {"silent": silent})
     assert shown(groups) == {"mean", "fano"}
+    assert "the gene is silent in" in groups.verdict()
+    assert groups.findings().found["b"].silent == pytest.approx(silent, abs=0.04)
     bursts = groups.changes[1:-1]
     assert (bursts["low"] <= 1).all() and (bursts["high"] >= 1).all()
 

@@ -404,7 +404,7 @@ class Fit(Result):
         analysis, better = self._analysis, self.better_model
         given = analysis.sample.experiment
         sampled = sampled and self._sampler is not None
-        rival = analysis.solutions[better] if better else None
+        rival, silent = analysis.solutions.get(better or ""), analysis.solutions.get("silent")
         shared = analysis.two_state.model.parameters if rival else ()
         extra = [p for p in rival.model.parameters if p not in shared] if rival else []
         return Findings(
@@ -425,6 +425,7 @@ class Fit(Result):
             models=self.models(),
             rivals=[] if analysis.rivals is None else list(analysis.rivals.solutions),
             without_bursts=analysis.rivals.without_bursts if analysis.rivals else None,
+            silent=silent.values["silent"].item() if silent else math.nan,
             better=better,
             better_words=rival.model.words if rival else "",
             better_values={

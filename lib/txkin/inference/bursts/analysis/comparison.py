@@ -71,7 +71,9 @@ class Comparison:
                     f"({group.facts['status']}). Leave it out with --where, or leave out --changes."
                 )
         together = Together(self._groups, asked, self._offsets(), announce)
-        self.model = self.model if self.model in together.fits else self._groups[0].name
+        # Where some rival is better, the one that leads with the groups together gives the folds.
+        models = [*together.fits][: None if self.model != self._groups[0].name else 1]
+        self.model = min(models, key=lambda name: together.fits[name][together.best(name)].aic)
         return together
 
     def _offsets(self) -> Offsets:

@@ -12,9 +12,12 @@ from txkin.inference.engine.accuracy import Approximate
 from txkin.inference.engine.likelihood import Evaluate, Slopes
 from txkin.models.bursts.charts import Values
 from txkin.models.bursts.model import Model, Query
+from txkin.observations.weighted import Block
 
 # Tables for more sets of values than this no longer fit in the processor's cache.
 _MOST_SETS = 2048
+# More blocks than this in one call would save little, and fill their table with unwanted counts.
+_MOST_BLOCKS = 16
 # A finite difference this short feels no curvature even where the fit is poor.
 _STEP = 1e-6
 # Past this many nanoseconds, an evaluation costs more than the steps that scoring adds.
@@ -28,13 +31,12 @@ def neighbours(x: np.ndarray) -> np.ndarray:
 
 
 class _Stack(NamedTuple):
-    """One block of some data sets, on the union of their counts."""
+    """Like blocks of some data sets, on the union of their counts, for one call to a model."""
 
     query: Query
-    #: By data set.
-    size: np.ndarray
-    factor: np.ndarray
-    speed: np.ndarray
+    #: By data set, then the size, factor, speed and period, then block.
+    conditions: np.ndarray
+    #: By data set, block and count.
     weight: np.ndarray
 
 
@@ -122,7 +124,7 @@ class CountLikelihood(Approximate):
             # A solver must not be sent after the tail of a distribution that overflowed.
             sane = np.abs(sum(values.values())) < np.inf
             for rows, table, weight in self._tables(values, dataset, sane):
-                ll[rows] += np.vecdot(table, weight)
+                ll[rows] += np.vecdot(table, weight).sum(axis=1)
         return np.where(sane & (ll < np.inf), ll, -np.inf)
 
     def scores(self, x: np.ndarray, moved: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -138,8 +140,12 @@ class CountLikelihood(Approximate):
             for (rows, table, weight), *others in zip(*places, strict=True):
                 change = np.expm1([other[1] - table for other in others]).swapaxes(0, 1)
                 expected = np.exp(table) * weight.sum(axis=-1, keepdims=True)
-                score[rows] += np.vecdot(change, np.atleast_2d(weight)[:, None])
-                information[rows] += (change * expected[:, None]) @ change.swapaxes(1, 2)
+                change, expected = (
+                    change.reshape(len(rows), k, -1),
+                    expected.reshape(len(rows), 1, -1),
+                )
+                score[rows] += np.vecdot(change, weight.reshape(len(weight), 1, -1))
+                information[rows] += (change * expected) @ change.mT
         usable = np.isfinite(information).all(axis=(1, 2)) & np.isfinite(score).all(axis=1)
         score[~usable], information[~usable] = 0, 0
         return score, information
@@ -156,18 +162,15 @@ class CountLikelihood(Approximate):
         The information is the spread of the cells' own slopes, which needs no second differences.
         """
         n, each = len(dataset), len(quantities) // len(dataset)
-        ll, gradient, information = (
-            np.zeros(n),
-            np.zeros((n, each - 1)),
-            np.zeros((n, *[each - 1] * 2)),
-        )
+        ll, gradient = np.zeros(n), np.zeros((n, each - 1))
+        information = np.zeros((n, each - 1, each - 1))
         with np.errstate(all="ignore"):
             sane = (np.abs(sum(values.values())) < np.inf).reshape(n, each).all(axis=1)
             for rows, table, weight in self._tables(
                 values, dataset.repeat(each), sane.repeat(each), each
             ):
-                table, rows = table.reshape(-1, each, table.shape[1]), rows[::each] // each
-                weight = np.atleast_2d(weight)[::each, None]
+                table, rows = table.reshape(-1, each, weight[0].size), rows[::each] // each
+                weight = weight[::each].reshape(-1, 1, weight[0].size)
                 # Changes in P add up to nothing over all counts, so their curvatures cancel too.
                 change = np.expm1(table[:, 1:] - table[:, :1]) / _STEP
                 ll[rows] += np.vecdot(table[:, 0], weight[:, 0])
@@ -207,21 +210,25 @@ class CountLikelihood(Approximate):
     def _tables(
         self, values: Values, dataset: np.ndarray, wanted: np.ndarray, together: int = 1
     ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yields some of the wanted sets of values, their ln P in one block, and its weights."""
-        most = _MOST_SETS // together * together
+        """Yields some of the wanted sets, their ln P and its weights, by set, block and count.
+
+        Each run of so many sets stays `together`.
+        """
         for batch, stacks in enumerate(self._batches):
             chosen = np.flatnonzero(wanted & (self._batch[dataset] == batch))
-            for first in range(0, len(chosen), most):
-                these = chosen[first : first + most]
-                own = {name: value[these] for name, value in values.items()}
-                for query, size, factor, speed, weight in stacks:
-                    rows = 0 if len(size) == 1 else self._row[dataset[these]]
-                    condition = query._replace(
-                        size=size[rows], factor=factor[rows], speed=speed[rows]
-                    )
-                    if query.period is not None:
-                        condition = condition._replace(period=query.period[rows])
-                    yield these, self.model.under(condition, own), weight[rows]
+            for query, conditions, weight in stacks if len(chosen) else ():
+                blocks = weight.shape[1]
+                most = math.ceil(_MOST_SETS / blocks / together) * together
+                for first in range(0, len(chosen), most):
+                    these = chosen[first : first + most]
+                    rows = self._row[dataset[these]]
+                    size, factor, speed, period = conditions[rows].transpose(1, 2, 0).reshape(4, -1)
+                    own = query._replace(size=size, factor=factor, speed=speed)
+                    own = own if query.period is None else own._replace(period=period)
+                    each = np.tile(these, blocks)
+                    table = self.model.under(own, {k: value[each] for k, value in values.items()})
+                    table = table.reshape(blocks, len(these), -1).swapaxes(0, 1)
+                    yield these, table, weight if len(weight) == 1 else weight[rows]
 
 
 class _Scored:
@@ -240,18 +247,27 @@ def _stacks(datasets: Sequence[Dataset]) -> list[_Stack]:
     # Bursts a few times the highest count stay in reach, and no evaluation takes long.
     reach, stacks = 5000.0 + 150 * max(counts.top for counts in datasets), []
     synchronised, fineness = datasets[0].source.cells.synchronised, datasets[0].fineness
-    for alike in zip(*(counts.blocks for counts in datasets), strict=True):
-        m = np.unique(np.concatenate([block.m for block in alike]))
-        if len(m):
-            weight = np.zeros((len(alike), len(m)))
-            for row, block in zip(weight, alike, strict=True):
-                row[np.searchsorted(m, block.m)] = block.weight
-            periods = None if alike[0].period is None else np.array([b.period for b in alike])
-            query = Query(
-                m, alike[0].copies, synchronised, reach=reach, period=periods, fineness=fineness
+    alike: dict[Hashable, list[tuple[Block, ...]]] = {}
+    for across in zip(*(counts.blocks for counts in datasets), strict=True):
+        if tops := [int(block.m[-1]) for block in across if len(block.m)]:
+            # A model's work grows with the highest count, so only like blocks share a call.
+            alike.setdefault((across[0].copies, int(3 * math.log(max(tops) + 30))), []).append(
+                across
             )
-            size, factor, speed = np.array(
-                [(block.size, block.factor, block.speed) for block in alike]
-            ).T
-            stacks.append(_Stack(query, size, factor, speed, weight))
+    for members in (
+        same[i : i + _MOST_BLOCKS]
+        for same in alike.values()
+        for i in range(0, len(same), _MOST_BLOCKS)
+    ):
+        m = np.unique(np.concatenate([block.m for across in members for block in across]))
+        weight, conditions = np.zeros((len(datasets), len(members), len(m))), []
+        for j, across in enumerate(members):
+            for i, block in enumerate(across):
+                weight[i, j, np.searchsorted(m, block.m)] = block.weight
+            conditions.append([(b.size, b.factor, b.speed, b.period or 0) for b in across])
+        first = members[0][0]
+        query = Query(
+            m, first.copies, synchronised, reach=reach, period=first.period, fineness=fineness
+        )
+        stacks.append(_Stack(query, np.transpose(conditions, (1, 2, 0)), weight))
     return stacks
