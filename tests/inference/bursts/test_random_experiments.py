@@ -59,3 +59,8 @@ def test_the_likelihood_of_new_molecules_is_exact_in_very_many_cells(model):
 def test_steps_in_time_that_are_too_coarse_are_refined(monkeypatch):
     monkeypatch.setattr(labelling, "_SLACK", 16.0)
     test_the_likelihood_of_new_molecules_is_exact_in_very_many_cells("silent")
+
+
+def test_a_maximum_is_measured_again_if_a_profile_calls_for_more_nodes():
+    (row,) = study_random.judge(356)
+    assert row["error"] < 0.01

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from txkin.inference.engine.likelihood import Likelihood, Point
-from txkin.inference.engine.trials import Search, Trial, run
+from txkin.inference.engine.likelihood import Evaluate, Likelihood, Point
+from txkin.inference.engine.trials import Search, Trial, run, settle
 
 #: Coordinates past this are so near their limit that the likelihood hardly depends on them.
 _FLAT = 8.0
@@ -38,6 +38,17 @@ class Survey:
         for point in ranked:
             if all(np.abs(softened(point) - softened(p)).max() > _APART for p in self.peaks):
                 self.peaks.append(point)
+
+    def measure_again(self, likelihood: Evaluate) -> None:
+        """Give every point its height at a likelihood's present resolution, and climb the best."""
+
+        def again(points: list[Point]) -> list[Point]:
+            x = np.array([point.x for point in points])
+            ll, quantities = likelihood(x, np.full(len(x), self.dataset))
+            return list(map(Point, x, ll.tolist(), quantities))
+
+        self.points, self.peaks = again(self.points), again(self.peaks)
+        self.add_peaks(settle(likelihood, [Trial(self.dataset, self.best.x, at_limit=True)]))
 
 
 def softened(point: Point) -> np.ndarray:

@@ -19,6 +19,7 @@ _NEAR = 0.02
 _SOFTEST = 6.0
 # A quantity that a spring this stiff cannot move is stuck.
 _STIFFEST = 1e12
+_STIFFENING = 1e2, 1e4, 1e7
 # Only a guard against a search for an end that never settles.
 _MOST_TRIALS = 40
 
@@ -80,7 +81,7 @@ def _height(survey: Survey, quantity: int, target: float) -> Search[float]:
     good = [peak for peak in survey.peaks if peak.ll > survey.best.ll - 2 * DROP]
     starts = [min(survey.points, key=cost).x, *map(softened, good)]
     # A spring that is stiff from the start would make a narrow, curved valley.
-    for stiffness in (1e2, 1e4, 1e7):
+    for stiffness in _STIFFENING:
         found = yield [
             Trial(survey.dataset, x, quantity, target, stiffness, tolerance=TIE / 4) for x in starts
         ]
@@ -92,6 +93,10 @@ def _height(survey: Survey, quantity: int, target: float) -> Search[float]:
                 round(ll, 2): p.x for p, ll in zip(found, reached, strict=True) if ll >= best - 1
             }.values()
         )
+        # A weak spring leaves at a limit what a stiff one would draw out, if it felt any slope.
+        leader = found[reached.index(best)]
+        if stiffness == _STIFFENING[0] and (well_inside(leader) != leader.x).any():
+            starts.append(well_inside(leader))
     return best
 
 

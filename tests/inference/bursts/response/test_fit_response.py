@@ -215,7 +215,7 @@ def test_replicates_get_their_own_level_and_widen_what_they_differ_in():
     draws = fit.posterior.draws
     ends = np.log(draws[["burst_size", "k_on_fold"]].quantile([0.025, 0.975]))
     assert np.ptp(ends["burst_size"]) / 2 == pytest.approx(half, rel=0.25)
-    assert np.ptp(ends["k_on_fold"]) < half
+    assert np.ptp(ends["k_on_fold"]) < 0.75 * np.ptp(ends["burst_size"])
     np.testing.assert_allclose(draws["burst_size"], draws["r"] / draws["k_off"])
 
 

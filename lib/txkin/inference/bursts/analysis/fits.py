@@ -58,6 +58,8 @@ class Fits:
     @cached_property
     def ll(self) -> np.ndarray:
         """The maximum log-likelihood."""
+        # The search for the intervals may still move it.
+        _ = self.table
         return self._by_row({i: solution.ll for i, solution in self.solutions.items()})
 
     @cached_property

@@ -173,7 +173,12 @@ def estimate(solutions: Sequence[EngineSolution]) -> None:
         own = [fit for fit in solutions if fit.likelihood is likelihood and fit.known_table is None]
         surveys, quantities = [fit.survey for fit in own], range(len(likelihood.model.quantities))
         if own:
+            before = likelihood.datasets
             ends = profile.intervals(quick := likelihood.for_profiles, surveys, quantities)
+            # A walk can show that the resolution was too low, after the maximum had passed at it.
+            for survey in surveys:
+                if likelihood.datasets[survey.dataset] is not before[survey.dataset]:
+                    survey.measure_again(likelihood)
             best = profile.estimates(quick, surveys, quantities, ends)
             for fit, table in zip(own, np.concatenate([best[..., None], ends], -1), strict=True):
                 fit.known_table = table
