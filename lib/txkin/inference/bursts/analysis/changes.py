@@ -94,7 +94,8 @@ def in_bursts(
         for i, pair, own, leader in zip(rows, weighed, across, leaders, strict=True):
             if first.name == "two-state" and leader and _some_rival_is_better(pair):
                 models[i], table[i, :, 0] = leader, own[:, 0]
-        found[rows] = confirmed(found[rows], folds(table)[rows])
+        beaten = np.not_equal(models, first.name)[rows, None]
+        found[rows] = confirmed(found[rows], folds(table)[rows], beaten)
     return dict(zip(names, found.swapaxes(0, 1), strict=True)), models
 
 
@@ -180,16 +181,16 @@ def _some_rival_is_better(pair: Sequence[Rivals]) -> bool:
     return rules.better_model(gains, tests, len(pair)) is not None
 
 
-def confirmed(chosen: np.ndarray, across: np.ndarray) -> np.ndarray:
-    """Returns the folds across models, with no p-value below that of the chosen model alone."""
+def confirmed(chosen: np.ndarray, across: np.ndarray, beaten: np.ndarray | bool) -> np.ndarray:
+    """Returns the folds across models, with no p-value below that of the chosen model alone.
+
+    A rival that leads by chance must not move an interval, so each holds the chosen model's too,
+    unless that is `beaten` and shows a change.
+    """
     fold, low, high, p = np.moveaxis(across, -1, 0)
+    _, own_low, own_high, own_p = np.moveaxis(chosen, -1, 0)
     # Where the chosen model shows no change, a matrix weighs no rival, and every command agrees.
-    passed = chosen[..., 3] < rules.LEVEL
-    p = np.where(passed, np.fmax(chosen[..., 3], p), chosen[..., 3])
-    # The interval must hold whatever the test does not reject.
-    held = [
-        fold,
-        np.where(p < rules.LEVEL, fold, 1),
-        *np.where(passed, fold, np.moveaxis(chosen, -1, 0)[1:3]),
-    ]
+    p = np.where(own_p < rules.LEVEL, np.fmax(own_p, p), own_p)
+    kept = np.where(beaten & (own_p < rules.LEVEL), fold, [own_low, own_high])
+    held = [fold, np.where(p < rules.LEVEL, fold, 1), *kept]
     return np.stack([fold, np.fmin.reduce([low, *held]), np.fmax.reduce([high, *held]), p], axis=-1)

@@ -145,7 +145,9 @@ class Together:
             return changes.with_scatter(np.dstack([best, ends]), chi2, null, None)
 
         found = across([chosen])
-        return changes.confirmed(found, across(rivals) if rivals else found)
+        return changes.confirmed(
+            found, across(rivals) if rivals else found, model != self.groups[0].name
+        )
 
     def _among(
         self, fitted: Fitted, members: np.ndarray, names: Sequence[str]
