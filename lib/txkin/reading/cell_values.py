@@ -87,7 +87,10 @@ def _typed(table: Table, column: int, blanks: list[str]) -> pd.Series:
     texts = pd.Series(table.text(column), dtype=object)
     if all(is_missing(text) or is_number(text) for text in texts.unique()):
         with contextlib.suppress(InputError):
-            return pd.Series(table.numbers(column)).convert_dtypes(convert_floating=False)
+            numbers = pd.Series(table.numbers(column))
+            # Whole numbers must read as 1 and not 1.0 when they serve as labels.
+            whole = numbers.convert_dtypes()
+            return whole if pd.api.types.is_integer_dtype(whole) else numbers
     return texts.mask(texts.isin(blanks))
 
 
