@@ -360,18 +360,18 @@ class Fit(Result):
 
     @cached_property
     def _profiles(self) -> pd.DataFrame:
-        def framed(table: np.ndarray, names: list[str], columns: list[str]) -> pd.DataFrame:
+        def shown(table: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
             (wide,) = replicates.widened(table[None], names, self._spreads)
-            shown = in_units(self, dict(zip(names, wide, strict=True)))
-            return pd.DataFrame.from_dict(shown, "index", float, columns)
+            return in_units(self, dict(zip(names, wide, strict=True)))
 
         analysis, bursts = self._analysis, [quantity.name for quantity in self.model.derived]
-        own = framed(
-            analysis.table, [*self.model.quantities], ["mle", "profile_low", "profile_high"]
-        )
-        own["identified"] = np.isfinite(analysis.table[:, 1:]).all(axis=1)
-        ranges = framed(analysis.ranges[: len(bursts)], bursts, ["any_mle", "any_low", "any_high"])
-        return own.join(ranges[["any_low", "any_high", "any_mle"]])
+        own = shown(analysis.table, [*self.model.quantities])
+        ranges = shown(analysis.ranges[: len(bursts)], bursts)
+        rows = [[*own[name], *np.roll(ranges.get(name, np.full(3, np.nan)), -1)] for name in own]
+        columns = ["mle", "profile_low", "profile_high", "any_low", "any_high", "any_mle"]
+        frame = pd.DataFrame(np.array(rows), list(own), columns)
+        frame.insert(3, "identified", np.isfinite(analysis.table[:, 1:]).all(axis=1))
+        return frame
 
     def _factor(self, quantity: Quantity) -> float:
         """What takes a quantity from lifetimes and detected mRNAs to the user's units."""

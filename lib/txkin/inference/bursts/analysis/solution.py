@@ -157,11 +157,16 @@ def climb_from(solutions: Sequence[EngineSolution], nested: Sequence[Solution]) 
     likelihood, trials = solutions[0].likelihood, []
     if "two-state" not in solutions[0].survey.limits:
         return
-    for own, known in zip(solutions, nested, strict=True):
+    behind = [
+        (own, known)
+        for own, known in zip(solutions, nested, strict=True)
+        if own.highest < math.inf or own.survey.limits["two-state"].ll < known.ll - profile.TIE
+    ]
+    for own, known in behind:
         with np.errstate(all="ignore"):
             x = known.model.chart().coordinates(known.values)[0].clip(-LIMIT, LIMIT)
         trials.append(Trial(own.survey.dataset, np.insert(x, 3, -LIMIT), at_limit=True))
-    for own, point in zip(solutions, settle(likelihood, trials), strict=True):
+    for (own, _), point in zip(behind, settle(likelihood, trials) if trials else [], strict=True):
         if point.ll > own.survey.limits["two-state"].ll:
             own.survey.limits["two-state"] = point
             own.survey.add_peaks([point])
