@@ -187,10 +187,11 @@ def confirmed(chosen: np.ndarray, across: np.ndarray, beaten: np.ndarray | bool)
     A rival that leads by chance must not move an interval, so each holds the chosen model's too,
     unless that is `beaten` and shows a change.
     """
-    fold, low, high, p = np.moveaxis(across, -1, 0)
+    fold, low, high, p = (across[..., k] for k in range(4))
     _, own_low, own_high, own_p = np.moveaxis(chosen, -1, 0)
     # Where the chosen model shows no change, a matrix weighs no rival, and every command agrees.
-    p = np.where(own_p < rules.LEVEL, np.fmax(own_p, p), own_p)
-    kept = np.where(beaten & (own_p < rules.LEVEL), fold, [own_low, own_high])
+    passed = chosen[..., 3] < rules.LEVEL
+    p = np.where(passed, np.fmax(own_p, p), own_p)
+    kept = np.where(beaten & passed, fold, [own_low, own_high])
     held = [fold, np.where(p < rules.LEVEL, fold, 1), *kept]
     return np.stack([fold, np.fmin.reduce([low, *held]), np.fmax.reduce([high, *held]), p], axis=-1)
