@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-import random_experiments
 import study_random
 
 import txkin
 from txkin import telegraph
+from txkin.inference.bursts.data.experiment import experiment
+from txkin.inference.bursts.data.sample import Sample
 from txkin.models.bursts import labelling
 
 QUICK = {"rivals": False, "posterior": False}
@@ -33,16 +34,13 @@ def test_high_counts_give_the_exponent_of_a_regression_and_the_exact_sum(cells, 
     assert np.abs(list(study_random.likelihood_errors(fit, table).values())).max() < 0.01
 
 
-def test_slides_of_a_few_cells_do_not_bend_the_exponent():
-    rng, held = np.random.default_rng(0), 0
-    rates = {"k_on": 0.6, "k_off": 0.7, "r": 300}
-    for _ in range(20):
-        size = rng.lognormal(0, 0.4, 30)
-        counts = random_experiments.steady_counts(rng, rates, size, np.ones(30, int))
-        fit = txkin.fit(counts, size=size, replicate=np.arange(30) % 3, **QUICK)
-        row = fit.estimates().loc["size_power"]
-        held += row["profile_low"] < 1 < row["profile_high"]
-    assert held >= 17
+@pytest.mark.parametrize(("cells", "least", "most"), [(5, 0.1, 0.8), (2000, 0.98, 1)])
+def test_a_slide_keeps_its_own_level_only_as_far_as_its_cells_show_it(cells, least, most):
+    slide = np.arange(6 * cells) % 6
+    counts = telegraph.rvs(0.6, 0.7, 300 * 1.1**slide, random_state=0)
+    factors = Sample(experiment(counts, replicate=slide)).levels.factors
+    kept = np.log(factors).std() / np.log(np.bincount(slide, counts)).std()
+    assert least < kept < most
 
 
 @pytest.mark.parametrize("model", ["two-state", "silent"])
