@@ -198,6 +198,12 @@ def log_folds(model: Model, values: Values, mechanism: Mechanism, ratios: np.nda
     return _LOG_FOLDS[cost.argmin(axis=-1)][..., None] * directions[:, None]
 
 
+def with_simpler(asked: Sequence[Mechanism]) -> list[Mechanism]:
+    """Returns some mechanisms and all that they contain, down to no change, once each."""
+    parts = (itertools.combinations(whole, n) for whole in asked for n in range(len(whole) + 1))
+    return list(dict.fromkeys(itertools.chain(*parts)))
+
+
 def mechanism_name(mechanism: Mechanism) -> str:
     """Returns what results call a mechanism, such as "k_on+r"."""
     return "+".join(mechanism) or "none"

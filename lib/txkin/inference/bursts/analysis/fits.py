@@ -133,9 +133,9 @@ class Fits:
         """Returns whether some model comes close to each gene. Most need no rival for that."""
         near = {i: predictions.is_close(fit, self.genes[i]) for i, fit in self.two_state.items()}
         far = [i for i in near if not near[i]]
-        return [
-            *(near | dict(zip(far, (own.fits for own in self.weighed(far)), strict=True))).values()
-        ]
+        for i, weighed in zip(far, self.weighed(far), strict=True):
+            near[i] = weighed.fits
+        return list(near.values())
 
     def on_engine(self, rows: Sequence[int]) -> list[EngineSolution]:
         """Returns some genes' fits as the engine has them, whichever way they were first found."""

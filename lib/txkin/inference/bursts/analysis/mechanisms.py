@@ -19,7 +19,7 @@ from txkin.inference.engine.likelihood import FAR
 from txkin.inference.engine.maximum import Survey
 from txkin.inference.engine.trials import Trial, settle
 from txkin.models.bursts.charts import LIMIT
-from txkin.models.bursts.stimulus import Mechanism, log_folds
+from txkin.models.bursts.stimulus import Mechanism, log_folds, with_simpler
 from txkin.progress import Announce
 
 # Each mechanism is climbed from so many of its best starts.
@@ -70,8 +70,7 @@ class Together:
     ) -> None:
         self.groups, self.asked, self._offsets = groups, list(asked), offsets
         self.rates = list(dict.fromkeys(itertools.chain(*asked)))
-        parts = (itertools.combinations(whole, n) for whole in asked for n in range(len(whole) + 1))
-        every, chosen = sorted(dict.fromkeys(itertools.chain(*parts)), key=len), groups[0].name
+        every, chosen = sorted(with_simpler(asked), key=len), groups[0].name
         weighed = chosen == "two-state" and all(group.rivals for group in groups)
         self.fits: dict[str, dict[Mechanism, Fitted]] = {}
         for name in [chosen, *(rules.RIVALS if weighed else ())]:

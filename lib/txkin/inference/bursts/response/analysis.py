@@ -19,7 +19,7 @@ from txkin.inference.engine.profile import DROP
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.stimulus import Mechanism, Stimulus
+from txkin.models.bursts.stimulus import Mechanism, Stimulus, with_simpler
 from txkin.progress import Announce
 
 if TYPE_CHECKING:
@@ -56,8 +56,7 @@ class Analysis:
         announce: Announce,
     ) -> None:
         self.course, self.mechanisms = course, list(mechanisms)
-        parts = (itertools.combinations(full, n) for full in mechanisms for n in range(len(full)))
-        self.simpler = [p for p in dict.fromkeys(itertools.chain(*parts)) if p not in mechanisms]
+        self.simpler = [part for part in with_simpler(mechanisms) if part not in mechanisms]
         rates = list(dict.fromkeys(itertools.chain(*mechanisms)))
         self.stimulus = Stimulus(model, protocol, rates, max(map(len, mechanisms)))
         few, self.highest = _COSTLY_COUNTS.get(model.name, (_ROUGH_COUNTS, _WHOLE_COUNTS))

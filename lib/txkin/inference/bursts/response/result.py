@@ -18,7 +18,7 @@ from txkin.jsonable import jsonable
 from txkin.models.bursts import conditions
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
-from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism
+from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism, mechanism_name
 from txkin.rules import STRAY
 from txkin.telegraph import numbers
 from txkin.words import response as words
@@ -63,12 +63,12 @@ class Response(Result):
     @property
     def mechanism(self) -> str:
         """The mechanism with the lowest AIC, such as "k_on+k_off". Others may fit as well."""
-        return _name(self._analysis.best)
+        return mechanism_name(self._analysis.best)
 
     @property
     def plausible(self) -> list[str]:
         """The mechanisms that some weighed model allows, best first. "none" is no change at all."""
-        return list(map(_name, self._analysis.plausible))
+        return list(map(mechanism_name, self._analysis.plausible))
 
     @property
     def changed(self) -> list[str]:
@@ -179,7 +179,7 @@ class Response(Result):
         analysis, rows = self._analysis, {}
         for mechanism in sorted(analysis.mechanisms + analysis.simpler * simpler, key=analysis.aic):
             own = self._shown(analysis.best_over_course(mechanism))
-            rows[_name(mechanism)] = {
+            rows[mechanism_name(mechanism)] = {
                 "parameters": analysis.stimulus.parameters(mechanism),
                 "log_likelihood": analysis.search.height(mechanism),
                 "delta_aic": analysis.aic(mechanism) - analysis.aic(analysis.best),
@@ -277,7 +277,7 @@ class Response(Result):
 
     def _named(self, name: str | None) -> Mechanism:
         every = self._analysis.mechanisms + self._analysis.simpler
-        known = {_name(mechanism): mechanism for mechanism in every}
+        known = {mechanism_name(mechanism): mechanism for mechanism in every}
         if name is not None and name not in known:
             raise InputError(f"The mechanisms are {', '.join(known)}; not {name!r}.")
         return known[name or self.mechanism]
@@ -347,7 +347,3 @@ class Response(Result):
             unconverged=draws.effective_samples if draws and not draws.converged else None,
             seed=self.seed,
         )
-
-
-def _name(mechanism: Mechanism) -> str:
-    return "+".join(mechanism) or "none"
