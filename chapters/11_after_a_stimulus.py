@@ -561,7 +561,9 @@ page.check(
 # A gene with brief bursts of size 10 is silent until a signal starts it. Someone counts cells half
 # a half-life later, assumes a steady state, and takes the burst size to be the Fano factor less
 # one. What do they report, `apparent`? Then simulate 5,000 such cells, and see whether `txkin.fit`
-# warns them.
+# warns them. `txkin.Transient(rates, start="empty")` is a gene with no mRNA at time zero, and its
+# bursts are brief if `k_off` is huge, say 1e9. A fit's `goodness_of_fit["p_value"]` is its test of
+# fit, and `posterior=False, rivals=False` make it quick.
 
 # %% [markdown] tags=["solution"]
 # Write $x = e^{-\gamma t}$. From zero, the mean has reached the share $1 - x$ of its new level, and
@@ -574,7 +576,7 @@ apparent = 10 * (1 + 2**-0.5)
 started = txkin.Transient({"k_on": 2, "k_off": 1e9, "r": 1e10, "decay": np.log(2)}, start="empty")
 snapshot = txkin.fit(started.rvs(np.full(5000, 0.5), rng), posterior=False, rivals=False)
 print(f"They report {apparent:.1f} mRNAs.")
-print(snapshot.sentences()["fit"])
+print(f"The test of fit gives {p_value(snapshot.goodness_of_fit['p_value'])}.")
 
 # %% tags=["check"]
 young = txkin.Transient({"k_on": 1, "k_off": 1e9, "r": 1e10, "decay": np.log(2)}, start="empty")
