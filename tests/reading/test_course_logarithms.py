@@ -36,7 +36,7 @@ def test_a_summary_of_logarithms_gives_the_series_of_its_samples(kind, headings)
 
 
 def test_amounts_that_are_called_logarithms_are_refused():
-    with pytest.raises(txkin.InputError, match="Are these amounts"):
+    with pytest.raises(txkin.InputError, match="Leave that out for plain amounts"):
         read({"time": T, "value": 1000 * AMOUNTS}, values="log2")
 
 

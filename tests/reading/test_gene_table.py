@@ -60,7 +60,7 @@ def test_genes_with_like_names_stay(read):
     [
         ("start_hg38", RNG.integers(10**4, 10**7, 50), "times that of the median"),
         ("width", RNG.integers(300, 3000, 50), "times that of the median"),
-        ("rank1", np.arange(50), "counts up the genes"),
+        ("rank1", np.arange(50), "numbers the genes in order"),
         ("panel1", np.arange(50) // 25 + 1, "labels batches"),
         ("all60", FRAME.sum(axis=1), "sum of the others"),
     ],
@@ -74,11 +74,11 @@ def test_a_column_that_is_no_cell(read, position, name, values, cause):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        (np.arange(60) % 30, "counts up the cells"),
-        (np.cumsum(RNG.integers(1, 9, 60)), "counts up the cells"),
+        (np.arange(60) % 30, "numbers the cells in order"),
+        (np.cumsum(RNG.integers(1, 9, 60)), "numbers the cells in order"),
         (np.arange(60) // 20, "labels batches"),
         (FRAME.sum(), "sum of the others"),
-        (RNG.integers(10**5, 10**6, 60), "dwarf"),
+        (RNG.integers(10**5, 10**6, 60), "far larger than"),
     ],
 )
 def test_a_column_that_is_no_gene(read, position, values, cause):

@@ -142,4 +142,4 @@ def test_a_condition_that_cuts_no_count_is_kept(read):
 def test_the_account_counts_the_cells_that_a_histogram_leaves_out(read):
     table = {"dose": [0, 0, 5, 5], "mrna": [0, 1, 0, 1], "cells": [7, 3, 1000, 234]}
     account = read(table, "mrna", frequency="cells", where="dose=0").attrs["input"]
-    assert account["left_out"]["rows that fail a condition"] == ["1,234 cells for dose = 0"]
+    assert account["left_out"]["rows that fail a condition"] == ["1,234 cells without dose = 0"]

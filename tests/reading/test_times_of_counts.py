@@ -64,7 +64,7 @@ def test_names_may_mix_units_and_signs(read):
     ],
 )
 def test_a_name_with_no_plain_time_is_refused(read, names, odd):
-    with pytest.raises(InputError, match=f"cannot be told from the name '{odd}"):
+    with pytest.raises(InputError, match=f"cannot read a time from the name '{odd}"):
         read({f"{name}.csv": cells(0) for name in names})
 
 

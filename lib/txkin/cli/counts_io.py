@@ -53,7 +53,8 @@ def read(
     for what, (given, column) in {**needs, **usual}.items():
         if given and column not in rows:
             raise InputError(f"{what}, which is not given.")
-    options.say(str(rows.attrs["input"]))
+    named = [role for role, name in (columns | dict(asked)).items() if name]
+    options.say(rows.attrs["input"].brief(named))
     if args.area:
         options.say(_classes_by_area(rows))
     return rows

@@ -15,6 +15,7 @@ class InputSummary:
     Attributes:
         source: The file's name, or words for an object in memory.
         counts: How many of each thing, by its plural, as in `{"cells": 200, "groups": 2}`.
+            Only a long table, with a row for each gene in each cell, has `"rows"`.
         names: The names or times of each thing, in order. Only the first and last are kept
             in the text and in `to_dict`, so those two are all that need be given.
         value_range: The least and the greatest value.
@@ -33,7 +34,7 @@ class InputSummary:
     pooled: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        facts = [self._count(things, number) for things, number in self.counts.items()]
+        facts = [self._count(things, number) for things, number in self._stated().items()]
         if self.value_range is not None:
             facts.append("values from {:,.6g} to {:,.6g}".format(*self.value_range))
         lines = [f"Read {self.source}: {', '.join(facts)}."]
@@ -67,6 +68,11 @@ class InputSummary:
             "left_out": _as_lists(self.left_out),
             "pooled": _as_lists(self.pooled),
         }
+
+    def _stated(self) -> dict[str, int]:
+        """A long table's cells and replicates are counted once for each gene, and would mislead."""
+        unstated = ("cells", "replicates") if "rows" in self.counts else ()
+        return {things: n for things, n in self.counts.items() if things not in unstated}
 
     def _count(self, things: str, number: int) -> str:
         text = f"{number:,} {things.removesuffix('s') if number == 1 else things}"

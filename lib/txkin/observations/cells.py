@@ -79,7 +79,7 @@ def checked_cells(
     if frequency is not None:
         checks.check_counts(weights, _place("frequency"), limit=1e12)
         checks.refuse_first(
-            weights, {"is no number of cells.": np.isnan(weights)}, _place("frequency")
+            weights, {"is not a number of cells.": np.isnan(weights)}, _place("frequency")
         )
     if copies is not None:
         checks.check_copies(numbers, _place("copies"))
@@ -94,9 +94,9 @@ def checked_cells(
     near = isinstance(reference, int | float | np.number) and 0 < reference < np.inf
     if not (near and 1 / MOST_RELATIVE_SIZE <= mean / reference <= MOST_RELATIVE_SIZE):
         raise InputError(
-            f"The sizes average {mean:.3g}, so they cannot be relative to {reference!r}. The "
-            f"reference size must lie within a factor of {MOST_RELATIVE_SIZE:,} of their mean, "
-            "which is its default."
+            f"The sizes average {mean:.3g}, which is too far from the reference size, "
+            f"{reference!r}. The reference size must be in the same unit, and within a factor of "
+            f"{MOST_RELATIVE_SIZE:,} of their mean. Leave it out to use the mean."
         )
     return Cells(counts, weights, numbers, sizes / reference), float(reference)
 
@@ -110,7 +110,7 @@ def checked_labels(name: str, values: Any, cells: Cells) -> pd.Categorical:
         values = values.iloc[:, 0]
     try:
         if isinstance(values, str | dict):
-            raise TypeError(f"a {type(values).__name__} is no column")
+            raise TypeError(f"a {type(values).__name__} is not a column")
         labels = pd.Series(values)
         codes, found = pd.factorize(labels, sort=isinstance(labels.dtype, pd.CategoricalDtype))
     except (TypeError, ValueError, NotImplementedError) as error:
@@ -140,7 +140,7 @@ def refuse_tiny_replicates(replicates: int, cells: float, source: str) -> None:
         raise InputError(
             f"{source} divides {cells:,.0f} cells into {replicates:,} replicates, so it labels "
             "cells rather than samples. A replicate is a slide, culture or day with many cells. "
-            "Name such a column, or none."
+            "Name such a column, or give --replicate none."
         )
 
 

@@ -13,8 +13,8 @@ MAX_COUNT = 100_000
 #: A tetraploid cell after replication.
 MAX_COPIES = 8
 RAW_COUNTS = (
-    "Raw counts are needed, not normalised values. Estimates of counts, as of the spots in a "
-    "cluster, must be rounded first."
+    "Raw counts are needed, not normalised values. If these are estimated counts, such as smFISH "
+    "spots in a cluster, round them first."
 )
 
 Place = Callable[[int], str]
@@ -46,7 +46,10 @@ def check_copies(values: NDArray, place: Place) -> None:
 def check_capture(capture: object) -> float | None:
     """Returns the share of mRNAs that is detected, or None if it is not given."""
     if capture is not None and not 0 < real(capture, "The capture") <= 1:
-        raise InputError(f"The capture is a share above 0 and up to 1, such as 0.3; not {capture}.")
+        raise InputError(
+            "The capture (the share of mRNAs that is detected) must be above 0 and at most 1, "
+            f"such as 0.3, not {capture}."
+        )
     return None if capture is None else real(capture, "The capture")
 
 

@@ -51,7 +51,10 @@ def check_orientation(
     if genes == cells and (_SAYS_CELL.fullmatch(above_genes) or _SAYS_GENE.fullmatch(above_cells)):
         genes += 1
         right = "gene" if above_genes else "cell"
-        way_out += f" If they are right, change {above_genes or above_cells!r} to {right!r}."
+        way_out += (
+            f" If they are the right way round, change the heading {above_genes or above_cells!r} "
+            f"to {right!r}."
+        )
     if genes > cells:
         raise InputError(
             f"In {matrix.summary.source}, genes and cells seem to be the wrong way round: the "
@@ -66,7 +69,8 @@ def check_table(matrix: CountMatrix) -> None:
     found = found or _stray(matrix.counts.T.tocsr(), matrix.cells, "cell", "gene")
     if found:
         raise InputError(
-            f"In {matrix.summary.source}, {found}. Remove it, and anything else that is no count."
+            f"In {matrix.summary.source}, {found}. Remove it, and any other row or column that "
+            "does not hold counts."
         )
 
 
@@ -149,7 +153,9 @@ def _stray(lines: sparse.csr_array, names: list[str], kind: str, across: str) ->
         steps = np.diff(rows[filled].toarray())
         counting = _counts_up(steps)
         for i in np.flatnonzero(counting | _labels_batches(steps))[:1]:
-            does = f"counts up the {across}s" if counting[i] else f"labels batches of {across}s"
+            does = (
+                f"numbers the {across}s in order" if counting[i] else f"labels batches of {across}s"
+            )
             return f"{names[block][filled[i]]!r} is not a {kind}: it {does}"
     top = int(sums.argmax())
     values = np.nan_to_num(lines[[top]].toarray()[0].astype(float))
@@ -162,7 +168,10 @@ def _stray(lines: sparse.csr_array, names: list[str], kind: str, across: str) ->
         and min(lines.shape) >= _ENOUGH
         and np.median(values) > _OUTSIZED
     ):
-        return f"{names[top]!r} is not a gene: its values dwarf all other genes' together"
+        return (
+            f"{names[top]!r} is not a gene: its values are far larger than those of all other "
+            "genes together"
+        )
     return ""
 
 

@@ -142,8 +142,8 @@ class Series:
 def no_logarithm(value: float) -> str:
     """Returns what to tell someone whose data hold ``value`` under log noise."""
     return (
-        f"{value:g} has no logarithm. Log noise needs amounts above zero: choose linear noise "
-        f"or, if these are logarithms already, say so with --values log2, ln or ct."
+        f"{value:g} has no logarithm. Errors are fitted on a log scale, which needs amounts above "
+        "zero. Give --noise linear or, if these are logarithms already, --values log2, ln or ct."
     )
 
 

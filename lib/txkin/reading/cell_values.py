@@ -131,7 +131,10 @@ def _match(
     for source, listed in ((path, names), ("The matrix", cells))[: 2 - repeats]:
         name, times = Counter(listed).most_common(1)[0]
         if times > 1:
-            raise InputError(f"{source} has {times} cells called {name!r}, so names cannot match.")
+            raise InputError(
+                f"{source} has {times} cells called {name!r}, so cells cannot be matched by name. "
+                "Give each cell its own name."
+            )
     if {*names, *cells} == {"0", *numbered(len(cells))} and len(names) == len(cells):
         raise InputError(
             f"{path} and the matrix number their cells differently, one from 0 and one from 1. "

@@ -75,8 +75,8 @@ def refuse_histogram(table: Table, column: int, taken: Collection[int], group: i
     else:
         return
     raise InputError(
-        f"{table.grid.name} looks like a table of counts and their frequencies, not one row per "
-        f"cell. {advice}. If each row is one cell, give --frequency none."
+        f"{table.grid.name} looks like a histogram (counts and their frequencies), not one row "
+        f"per cell. {advice}. If each row is one cell, give --frequency none."
     )
 
 
@@ -98,7 +98,7 @@ def refuse_row_numbers_and_total(table: Table, column: int, counts: NDArray[np.f
     way_out = "If each row is one cell with that count, give --frequency none."
     if counts[-1] - counts[0] == len(counts) - 1 and np.all(np.diff(counts) == 1):
         raise InputError(
-            f"{table.grid.name}: column {table.label(column)} counts up the rows, from "
+            f"{table.grid.name}: column {table.label(column)} seems to hold row numbers, from "
             f"{counts[0]:g} to {counts[-1]:g}. Name the counts with --column. {way_out}"
         )
     for row in range(len(counts) - _FOOT, len(counts)):
@@ -117,9 +117,9 @@ def refuse_untitled_neighbour(table: Table, column: int, taken: Collection[int])
     # A few numbers beside a table are a note, such as its mean.
     if 2 * len(_sample(table, after)) > len(_sample(table, column)):
         raise InputError(
-            f"{table.grid.name}: column {after + 1} has numbers but no heading, so it may hold "
-            f"more of {table.label(column)}. Put all the cells in one column or, to take only "
-            f"this one, give --column {column + 1}."
+            f"{table.grid.name}: column {after + 1} has numbers but no heading, so the counts of "
+            f"{table.label(column)} may continue there. Put all the cells in one column or, to "
+            f"use only column {column + 1}, give --column {column + 1}."
         )
 
 

@@ -29,9 +29,9 @@ _USUAL_NAMES = ("mrna", "mrnas", "count", "counts", "n_thres_total")
 # For these purposes, the name "none" turns off what would be done or refused without it.
 _OPTIONAL = ("frequency", "group", "gene", "replicate")
 _CUT = (
-    "The condition {} picks cells by their counts. The fit would take what is left for the whole "
-    "distribution, and give wrong bursts and fold changes. Leave the condition out. To drop "
-    "doublets or debris, put one on another column, such as the cells' area."
+    "The condition {} picks cells by their counts. That cuts off part of the distribution, so "
+    "burst sizes and fold changes would be wrong. Leave the condition out. To drop doublets or "
+    "debris, filter on another column, such as the cells' area."
 )
 
 Column = str | int | None
@@ -117,7 +117,10 @@ def read_count_rows(
     """
     names = {role: str(name) for role, name in asked.items() if name not in (None, "")}
     if "copies" in names and "area" in names:
-        raise InputError("Give either the copy numbers or the areas to derive them from, not both.")
+        raise InputError(
+            "Give either the copy numbers or the areas to derive them from, not both (--copies or "
+            "--area)."
+        )
     declined = {role for role in _OPTIONAL if fold(names.get(role, "")) == "none"}
     names = {role: name for role, name in names.items() if role not in declined}
     copies = _copy_number(names)

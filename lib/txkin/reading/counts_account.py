@@ -1,6 +1,6 @@
 """The account of what was read from tables of counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,9 +27,12 @@ _PURPOSES = {
     "lifetime": "lifetimes",
 }
 _UNASKED = {
-    "files": " (--by none pools the files, and --replicate file makes them replicates)",
-    "name": " (found by its name; --replicate none pools them)",
-    "means": " (it numbers samples whose means differ; --replicate none pools them)",
+    "files": (
+        " (one for each file; --by none pools the files, and --replicate file makes them "
+        "replicates)"
+    ),
+    "name": " (guessed from its name; --replicate none pools them)",
+    "means": " (guessed because their means differ; --replicate none pools them)",
 }
 _MIDDLE = "between one gene copy and two"
 # Labels that recur show it within this many rows.
@@ -42,6 +45,16 @@ class Account(dict[str, Any]):
     def __str__(self) -> str:
         fields = {"names" if key == "first_and_last" else key: self[key] for key in self}
         return str(InputSummary(**fields))
+
+    def brief(self, named: Collection[str]) -> str:
+        """Returns the sentences, without repeating the columns that the user chose.
+
+        Args:
+            named: The roles of those columns, such as "count" and "group".
+        """
+        known = {_PURPOSES.get(role) for role in named}
+        used = {purpose: at for purpose, at in self["used"].items() if purpose not in known}
+        return str(Account(self, used=used))
 
     def __deepcopy__(self, memo: object) -> "Account":
         # pandas copies a table's `attrs` at every step, and nothing here changes.
@@ -61,20 +74,23 @@ def describe_counts(
     """
     cells = rows["frequency"].to_numpy() if "frequency" in rows else np.ones(len(rows), int)
     counts, names = {"cells": int(cells.sum())}, {}
+    if is_long := _is_long(stack, rows):
+        counts = {"rows": len(rows)} | counts
     left_out = {"columns": _unused_columns(stack), "titles and comments": []}
     for table, _, _ in stack.files:
         left_out["titles and comments"] += stack.runs(
             table.grid.name, table.line_ranges(table.skipped)
         )
     left_out["rows that fail a condition"] = [
-        f"{_cells(n) if 'frequency' in rows else format(n, ',')} for {why}"
+        f"{_cells(n) if 'frequency' in rows else format(n, ',')} without {why}"
         for why, n in dropped.items()
     ]
     pooled = {"cells that differ in": _mixed(stack, rows)}
 
     for role in filter(stack.has, ("count", "copies", "area", "size")):
         if (missing := rows[role].isna().to_numpy()).any():
-            reason = f"{_cells(cells[missing].sum())} with no value in {stack.label(role)}"
+            many = counted(missing.sum(), "row") if is_long else _cells(cells[missing].sum())
+            reason = f"{many} with no value in {stack.label(role)}"
             left_out[reason] = stack.lines(rows.index.to_numpy()[missing])
     for role in filter(stack.has, LABELS):
         things, found = _PURPOSES[role], list(rows[role].cat.categories)
@@ -113,6 +129,15 @@ def with_middle_class(account: Account, rows: pd.DataFrame) -> Account:
         areas = f"areas {middle['area'].min():g} to {middle['area'].max():g}"
         left_out[f"{_cells(cells)} {_MIDDLE}"] = [areas]
     return Account(account, left_out=left_out)
+
+
+def _is_long(stack: Stack, rows: pd.DataFrame) -> bool:
+    """Whether the rows are of several genes, so that one cell may have many."""
+    if stack.has("gene"):
+        return rows["gene"].nunique() > 1
+    if not stack.has("group") or rows["group"].nunique() < 2:
+        return False
+    return labels.names_genes(stack.name("group"), stack.text("group"))
 
 
 def _cells(number: int) -> str:

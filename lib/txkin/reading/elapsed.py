@@ -125,8 +125,8 @@ def times_in_names(names: Sequence[str], sources: Sequence[str]) -> list[tuple[s
         if varying:
             break
     raise InputError(
-        f"{sources[odd]}: the time cannot be told from the name {names[odd]!r}. Give every name "
-        "one time with its unit, as in rep1_0min and rep1_1.5h. Untreated cells have the time 0."
+        f"{sources[odd]}: cannot read a time from the name {names[odd]!r}. Give every name one "
+        "time with its unit, as in rep1_0min and rep1_1.5h. Untreated cells have the time 0."
     )
 
 

@@ -52,7 +52,10 @@ def read_gene_table(path: StrPath, sheet: str | None, transposed: bool) -> Count
         raise InputError(f"{grid.name} has no counts. It needs a row per gene, a column per cell.")
     for kind, name in (("row", rows[-1]), ("column", columns[-1])):
         if is_summary(name):
-            raise InputError(f"{grid.name}: the last {kind}, {name!r}, is a summary. Remove it.")
+            raise InputError(
+                f"{grid.name}: the last {kind}, {name!r}, is a summary, such as a total or a "
+                "mean. Remove it."
+            )
     left_out["columns of labels"] = [
         layout.names[i] or f"column {i + 1}" for i in labels.columns if i not in labels.name
     ]

@@ -203,7 +203,8 @@ def _only_column(table: Table, usable: list[int]) -> int:
         fault = "several columns that may hold" if chosen else "no column of"
         raise InputError(
             f"{table.grid.name} has {fault} half-lives, among {table.listing(chosen or None)}. "
-            "Head just one 'half-life (h)', or head each with the name of its group."
+            "Give just one column the heading 'half-life (h)', or give each column the name of "
+            "its group."
         )
     return chosen[0]
 
@@ -214,13 +215,13 @@ def _refuse_unmatched(
     """Stop if a column shows the half-lives to be those of other genes, or of other groups."""
     labels, heading = list(dict.fromkeys(table.text(column))), fold(table.names[column])
     if _GROUP_HEADING.fullmatch(heading) and labels[1:]:
-        wanted, way_out = groups, "Keep only the rows of one."
+        wanted, way_out = groups, "Keep only the rows of one group."
     elif no_gene and len(genes) and _GENE_HEADING.search(heading):
         wanted, way_out = genes, ""
     else:
         return
     if len(wanted):
-        way_out = f"None is among those being fitted, such as {wanted[0]!r}."
+        way_out = f"None of these names matches those being fitted, such as {wanted[0]!r}."
     raise InputError(
         f"{table.grid.name} gives half-lives by {table.label(column)}, such as {labels[0]!r}. "
         + way_out
@@ -248,7 +249,7 @@ def column_seconds(
         unit = fold(unit) or (common[0] if common else "")
         if periods and re.fullmatch(UNIT, unit):
             raise InputError(
-                f"{table.place(row, column)}: this half-life is in real time, so the labelling "
+                f"{table.place(row, column)}: this half-life has a unit of time, so the labelling "
                 "time needs its unit too, as in --labelled 2h."
             )
         if not (periods or re.fullmatch(UNIT, unit)):

@@ -85,7 +85,9 @@ def _only_matrix(folder: Path) -> Path:
         raise InputError(f"{folder} is a folder with no matrix.mtx or matrix.mtx.gz in it.")
     if len(set(map(_plain_name, found))) > 1:
         listed = ", ".join(file.name for file in found)
-        raise InputError(f"{folder} holds several matrices: {listed}. Name one.")
+        raise InputError(
+            f"{folder} holds several matrices: {listed}. Give the path of the one to read."
+        )
     return found[0]
 
 

@@ -72,9 +72,9 @@ def refuse_bare_histogram(table: Table, column: int, values: NDArray[np.float64]
     if falls and np.mean(rises**2) < 0.5:
         raise InputError(
             f"{table.grid.name}: column {table.label(column)} looks like a histogram, not like "
-            f"cells: it dies away from {tail[0]:,.0f} down the rows. If the rows are the numbers "
-            f"of cells with 0, 1, 2, ... mRNAs, give --frequency {column + 1} and no --column. "
-            "If each row is one cell, give --frequency none."
+            f"one count per cell: its values fall steadily down the rows, from {tail[0]:,.0f}. If "
+            "the rows are the numbers of cells with 0, 1, 2, ... mRNAs, give --frequency "
+            f"{column + 1} and no --column. If each row is one cell, give --frequency none."
         )
 
 
@@ -110,7 +110,8 @@ def refuse_missing_zeros(whole: Table, kept: Table, at: Mapping[str, int]) -> No
         way_out += " If no cell is missing, give --frequency none."
     raise InputError(
         f"{whole.grid.name}: the cells with no mRNA seem to be missing, which would make the "
-        f"bursts wrong. No count in column {whole.label(at['count'])} is 0, yet {sign}. {way_out}"
+        f"burst size and frequency wrong. No count in column {whole.label(at['count'])} is 0, yet "
+        f"{sign}. {way_out}"
     )
 
 

@@ -47,7 +47,7 @@ class Splitting(NamedTuple):
             f"{what} samples that differ: in one {'time point' if in_course else 'group'}, the "
             f"mean is {self.means[0]:,.4g} for {low!r} and {self.means[1]:,.4g} for {high!r}. If "
             f"they are conditions, {pick}. If they are replicates, give --replicate {name!r}. To "
-            f"pool them all the same, {pool}."
+            f"pool them anyway, {pool}."
         )
 
 

@@ -40,13 +40,15 @@ def read_scheme(path: StrPath) -> Scheme:
     file = Path(path).expanduser()
     try:
         if file.stat().st_size > _MOST_BYTES:
-            raise InputError(f"it is over {_MOST_BYTES:,} bytes long, and so is no scheme.")
+            raise InputError(
+                f"it is over {_MOST_BYTES:,} bytes long, which is too long for a scheme."
+            )
         given = yaml.load(with_plain_spaces(_text(file)), Loader=_Loader)
         given = {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
         if not {"transitions", "transcription"} <= set(given) <= set(_KEYS):
             raise InputError(
-                "a scheme has the keys transitions and transcription, and may have on and name; "
-                f"but this has {', '.join(given) or 'none'}."
+                "a scheme needs the keys 'transitions' and 'transcription', and may have 'on' and "
+                f"'name'; but this has {', '.join(given) or 'none'}."
             )
         transitions: dict[Any, Any] = {}
         for ends, rate in _transitions(given["transitions"]):

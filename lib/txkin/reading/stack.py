@@ -35,7 +35,7 @@ class SeveralGenes(InputError):
     def __str__(self) -> str:
         return (
             f"{self.fault} Fit each with --gene {self.heading!r}, or pick one with --where "
-            f"{self.example!r}. To pool them all the same, give --gene none."
+            f"{self.example!r}. To pool them anyway, give --gene none."
         )
 
 

@@ -43,8 +43,8 @@ def parse(where: str | Sequence[str] | None) -> list[Condition]:
         found = _CONDITION.fullmatch(str(text).replace("≤", "<=").replace("≥", ">="))
         if not found or not found[1].strip() or found[3][:1] in ("<", ">", "="):
             raise InputError(
-                f"{text!r} is no condition. Write a column, one of = != < <= > >=, and a value, "
-                "in quotes, as in --where 'area<=500'."
+                f"{text!r} is not a condition. Write a column, one of = != < <= > >=, and a "
+                "value, in quotes, as in --where 'area<=500'."
             )
         conditions.append(
             Condition(found[1].strip(), found[2].replace("==", "="), found[3].strip())
@@ -94,7 +94,10 @@ def _holds(table: Table, column: int, value: str) -> NDArray[np.bool_]:
     texts, wanted = table.columns[column], as_seen(value)
     spellings = dict.fromkeys(texts)
     if error := next(filter(is_error, spellings), None):
-        raise InputError(f"{table.place(texts.index(error), column)}: {error!r} is an error.")
+        raise InputError(
+            f"{table.place(texts.index(error), column)}: {error!r} is a spreadsheet error, not a "
+            "value. Correct it, or leave it blank."
+        )
     same = {text for text in spellings if as_seen(text) == wanted}
     if is_number(value) and "," not in value:
         numbers = list(filter(is_number, spellings))

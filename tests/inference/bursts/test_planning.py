@@ -61,7 +61,7 @@ def test_the_unit_of_time_and_capture_only_rescale():
         ({"times": [0]}, "A time, in lifetimes"),
         ({"times": []}, "at least one time"),
         ({"experiments": ["pulse"]}, "The experiments are"),
-        ({"r": 1e5}, "Plan for a share"),
+        ({"r": 1e5}, "Set capture below 1"),
     ],
 )
 def test_bad_input_is_refused(change, message):

@@ -194,8 +194,8 @@ def expected_cells(plan: Experiment, values: Values, cells: int) -> list[np.ndar
             return due
         top += top // 2
     raise InputError(
-        f"Some cells would hold over {MAX_TOP:,} mRNAs. Plan for a share of them, with capture: at "
-        "such counts that changes little."
+        f"Some cells would hold over {MAX_TOP:,} mRNAs. Set capture below 1, so that only a share "
+        "of them is counted. At such high counts that hardly changes the plan."
     )
 
 

@@ -123,7 +123,7 @@ class ModelPrior:
             )
         if strays := [name for name in covered if name not in self.parameters]:
             raise InputError(
-                f"The {name_of(prior)} prior is about {strays[0]}, but the parameters of the "
+                f"The {name_of(prior)} prior describes {strays[0]}, but the parameters of the "
                 f"{model.name} model are {', '.join(self.parameters)}."
             )
         rest = [p for p in model.parameters if p.name not in covered]

@@ -30,7 +30,10 @@ def check_per(per: str | None, lifetime: float | None) -> str | None:
     if per is not None and not (isinstance(per, str) and per in _PER):
         raise InputError(f"Rates can be per {', '.join(_PER)}; not per {per!r}.")
     if per is not None and lifetime is None:
-        raise InputError(f"Rates per {per} need the mRNA's half-life or lifetime.")
+        raise InputError(
+            f"Rates per {per} need the mRNA's half-life or lifetime. Give one, as in --half-life "
+            "2h."
+        )
     return per
 
 

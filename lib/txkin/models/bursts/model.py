@@ -145,7 +145,10 @@ class Model:
     def check_follows_time(self) -> None:
         """Raise an `InputError` unless `log_course` describes the same cells as `log_table`."""
         if not self.follows_time:
-            raise InputError(f"The {self.name} model has no form that changes over time.")
+            raise InputError(
+                f"The {self.name} model describes only a steady state, and has no form that "
+                "changes over time. Choose another model."
+            )
         self.require("time")
 
     def require(self, use: Use) -> None:

@@ -143,7 +143,9 @@ class Scheme(Model):
         if not any(state in self.transcription for state in chosen if isinstance(state, str)):
             raise InputError("At least one of the states that count as on must transcribe.")
         if strays := [state for state in chosen if state not in self.states]:
-            raise InputError(f"{strays[0]!r} is to count as on, but is no state of the scheme.")
+            raise InputError(
+                f"{strays[0]!r} is listed as an on state, but is no state of the scheme."
+            )
         return np.isin(self.states, chosen)
 
     def _parameters(self) -> tuple[Parameter, ...]:
@@ -173,7 +175,7 @@ def _parameter(name: Any, words: str, **prior: Any) -> Parameter:
             f"The rate of {words} needs a name of letters, digits and underscores, not {name!r}."
         )
     if name in _TAKEN or keyword.iskeyword(name):
-        raise InputError(f"The name {name!r} is reserved. Give the rate of {words} another.")
+        raise InputError(f"The name {name!r} is reserved. Give the rate of {words} another name.")
     indexed = re.fullmatch(r"([A-Za-z])_?((?<=_)[A-Za-z0-9]+|\d+)", name)
     symbol = rf"${indexed[1]}_\mathrm{{{indexed[2]}}}$" if indexed else name
     return Parameter(name, f"${name}$" if len(name) == 1 else symbol, words, **prior)

@@ -75,7 +75,9 @@ class Stimulus:
         if taken := {HALF_LIFE.name, "size_power", "rate_per_copy", *(q.name for q in added)} & set(
             model.quantities
         ):
-            raise InputError(f"The name {taken.pop()!r} is reserved. Give that parameter another.")
+            raise InputError(
+                f"The name {taken.pop()!r} is reserved. Give that parameter another name."
+            )
         self.quantities |= {q.name: q for q in added}
         self.time_columns = [i for i, q in enumerate(self.quantities.values()) if q.kind == "time"]
 
@@ -171,7 +173,10 @@ def mechanisms(model: Model, protocol: str, changes: Sequence[str] | None) -> li
     rates = [p.name for p in model.parameters if p.kind == "rate"]
     if protocol == "block":
         if changes is not None and list(changes) != ["r"]:
-            raise InputError("A block changes only transcription, so it takes no list of changes.")
+            raise InputError(
+                "A block changes only transcription, so it takes no list of changes. Leave out "
+                "--changes."
+            )
         return [(next(p.name for p in model.parameters if p.transcribes),)]
     if changes is None:
         return [group for size in (1, 2) for group in itertools.combinations(rates, size)]

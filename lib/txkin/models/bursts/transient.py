@@ -59,7 +59,10 @@ class Transient:
         if not all(isinstance(x, Mapping) for x in (rates, steps)) or not all(
             isinstance(new, Mapping) for new in steps.values()
         ):
-            raise InputError('The rates are a mapping, and so are the changes: {10: {"r": 0}}.')
+            raise InputError(
+                "The rates and the changes must each be a mapping. For r = 0 from time 10, the "
+                'changes are {10: {"r": 0}}.'
+            )
         begins, now, phases = _times([0, *steps]), dict(rates), []
         for new in ({}, *(steps[time] for time in sorted(steps))):
             if fixed := [
@@ -134,7 +137,7 @@ class Transient:
         if math.isnan(logs[0]):
             raise InputError(
                 f"At these rates the distribution passes the limit of {MAX_LEVELS:,} mRNAs, or is "
-                "too sharp to follow across so many."
+                "too narrow to compute accurately at such high counts."
             )
         return logs
 
@@ -144,7 +147,7 @@ class Transient:
             raise InputError("The rates must include the mRNA's decay, a positive number.")
         values, shape = self.model.checked({k: v for k, v in rates.items() if k != "decay"})
         if shape:
-            raise InputError("Each rate is one number.")
+            raise InputError("Each rate must be one number, not an array.")
         return values | {"decay": decay.reshape(1)}
 
     def _start(self, start: Any) -> Any:
@@ -159,8 +162,8 @@ class Transient:
             and abs(given.sum() - 1) < 1e-6
         ):
             raise InputError(
-                "The start is steady, empty, or probabilities that sum to 1, with a row for each "
-                f"count and {states} columns, one for each state."
+                "The start must be 'steady', 'empty', or probabilities that sum to 1, with a row "
+                f"for each count and {states} columns, one for each state."
             )
         return given
 

@@ -92,5 +92,6 @@ class GenesInRows(Arrangement):
         if bare and find_column(table, "gene") is None and labelled.look_like_values(self.hours()):
             raise InputError(
                 f"{self.source}: the first row, {table.listing()}, looks like a gene's values. "
-                "Put a row of times above it or, if these are times, head the first column gene."
+                "Put a row of times above it or, if these are times, give the first column the "
+                "heading 'gene'."
             )

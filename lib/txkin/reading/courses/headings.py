@@ -38,8 +38,9 @@ def summary_columns(table: Table, scale: str) -> tuple[int | None, int | None]:
     spread = find_column(table, "sem") if spread is None else spread
     if (spread is None) != (count is None):
         raise InputError(
-            f"{table.grid.name}: a summary needs both a column {sd} and a column replicates, or "
-            f"neither. The columns are {table.listing()}."
+            f"{table.grid.name}: a table of means needs both a column '{sd}' and a column "
+            "'replicates' (how many were averaged), or neither. The columns are "
+            f"{table.listing()}."
         )
     return spread, count
 

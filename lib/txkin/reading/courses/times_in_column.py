@@ -96,8 +96,8 @@ class Tidy(_TimesInColumn):
         others = [i for i in others if table.holds_numbers(i)] or others
         if named is None and len(others) != 1:
             raise InputError(
-                f"{self.source}: call the column of measurements value. "
-                f"The columns are {table.listing()}."
+                f"{self.source}: cannot tell which column holds the measurements. Give it the "
+                f"heading 'value'. The columns are {table.listing()}."
             )
         return others[0] if named is None else named
 

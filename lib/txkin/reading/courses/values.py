@@ -78,7 +78,8 @@ def from_means(
         whole = (n >= 1) & (n == np.round(n))
         _refuse(table, counts, n, ~whole, "{:g} is not a number of replicates.".format)
         deviation = np.where(n == 1, 0, deviation)
-        _refuse(table, spreads, deviation, ~(deviation >= 0), "{:g} cannot be a spread.".format)
+        cause = "{:g} cannot be a standard deviation or standard error.".format
+        _refuse(table, spreads, deviation, ~(deviation >= 0), cause)
         if spread == find_column(table, "sem"):
             deviation = deviation * np.sqrt(n)
     deviation = deviation * abs(TO_LN.get(kind, 1))
@@ -86,7 +87,7 @@ def from_means(
         series = Series.from_groups(samples.gene, samples.hours, mean, n, deviation, scale)
         series = series.on_scale(noise)
     if not np.isfinite([series.mean, series.scatter]).all():
-        raise InputError(f"Gene {samples.gene!r} has a spread that is too large for its mean.")
+        raise InputError(f"Gene {samples.gene!r} has a standard deviation too large for its mean.")
     return series
 
 
@@ -103,7 +104,7 @@ def _above_zero(table: Table, samples: Samples, values: NDArray[np.float64]) -> 
 def _natural_logs(
     table: Table, samples: Samples, values: NDArray[np.float64], kind: str
 ) -> NDArray[np.float64]:
-    cause = f"{{:g}} is too large for --values {kind}. Are these amounts?".format
+    cause = f"{{:g}} is too large for --values {kind}. Leave that out for plain amounts.".format
     _refuse(table, samples.cells, values, np.abs(values) > _MAX_DECLARED_LOG, cause)
     return TO_LN[kind] * values
 

@@ -110,5 +110,5 @@ def test_an_annotation_that_plainly_labels_replicates_is_used(capsys, obs, used,
     said = capsys.readouterr().err
     assert (f"replicates from the annotation {used!r}" in said) == bool(used)
     assert ("replicates" in table.attrs["input"]["used"]) == bool(used)
-    assert (f"--replicate: {mentioned}" in said) == bool(mentioned)
+    assert (f"were not used: {mentioned}" in said) == bool(mentioned)
     assert compare(data, replicate="none")["mean_p"].equals(compare(counts)["mean_p"])

@@ -36,10 +36,10 @@ def layers():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"old": "left"}, "never fewer than the old .* totals.* 'made'"),
-        ({"old": "made", "layer": "all"}, "never fewer than the old .* totals"),
-        ({"half_life": "4h"}, "never fewer than those of the layer .* --layer"),
-        ({"old": "all", "layer": "made"}, "totals. Give them with --total"),
+        ({"old": "left"}, "totals .* none is below its old count.* 'made'"),
+        ({"old": "made", "layer": "all"}, "totals .* none is below its old count"),
+        ({"half_life": "4h"}, "totals .* below its count in the layer .* --layer"),
+        ({"old": "all", "layer": "made"}, "totals .* new count. Give them with --total"),
         ({"old": "made", "layer": "left"}, "swapped"),
         ({"total": "all", "layer": "left"}, "swapped"),
         ({"total": "all"}, "same counts as the new"),
@@ -103,7 +103,11 @@ def test_two_labels_with_no_column_are_refused_and_not_taken_for_controls():
     [
         ("x", [0.5, 1, 3], "The column 'x' seems to hold each cell's labelling time"),
         ("sample", ["wt_30min", "wt_1h", "wt_3h"], "Give --labelled sample"),
-        ("dish", ["short", "longer", "long"], "'dish' divides the cells by their share of new"),
+        (
+            "dish",
+            ["short", "longer", "long"],
+            "'dish' divides the cells into sets with different shares of new",
+        ),
     ],
 )
 def test_a_column_of_times_is_not_passed_over(heading, values, message):

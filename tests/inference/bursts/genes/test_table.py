@@ -235,7 +235,7 @@ def test_a_series_is_matched_to_the_cells_by_name():
         (FRAME, {"copies": 9}, "from 1 to 8"),
         (FRAME, {"groups": np.arange(CELLS) % 3}, "Choose two"),
         (FRAME, {"groups": np.arange(CELLS) % 3, "compare": [0, 5]}, "two of the groups"),
-        (FRAME, {"replicate": "donor"}, "no file 'donor'"),
+        (FRAME, {"replicate": "donor"}, "Cannot find 'donor'"),
         (FRAME, {"groups": np.arange(CELLS) % 2, "paired": True}, "group and replicate"),
         (FRAME, {"half_life": "90"}, "its unit"),
         (FRAME, {"half_life": {"y": "2h"}}, "No gene of the matrix"),

@@ -92,11 +92,18 @@ def experiment(
     )
     is_synchronised(copy_model)
     if not (isinstance(rate_per_copy, str) and rate_per_copy in _RATE_PER_COPY):
-        raise InputError(f"rate_per_copy is {', '.join(_RATE_PER_COPY)}; not {rate_per_copy!r}.")
+        raise InputError(
+            f"rate_per_copy must be one of {', '.join(_RATE_PER_COPY)}; not {rate_per_copy!r}."
+        )
     if size is None and not (reference_size is None and size_power in (None, "fit", 1)):
-        raise InputError("A reference size or an exponent of size needs the cells' sizes.")
+        raise InputError(
+            "A reference size or an exponent of size was given without the cells' sizes. Give "
+            "them too (--size)."
+        )
     if relative_size and reference_size is not None:
-        raise InputError("Relative sizes already have a reference, which is 1.")
+        raise InputError(
+            "Relative sizes already have a reference, which is 1. Leave out reference_size."
+        )
     cells, reference = checked_cells(
         counts, frequency, copies, size, 1.0 if relative_size else reference_size
     )
@@ -134,6 +141,7 @@ def _power(size_power: Any, relative_size: bool) -> float | str:
     # No gene's mRNA grows faster than the cube of any measure of size.
     if not (isinstance(size_power, Real) and abs(float(size_power)) <= 3):
         raise InputError(
-            f"The exponent of size is fit, or a number from -3 to 3; not {size_power!r}."
+            "The exponent of size (--size-power) must be 'fit' or a number from -3 to 3, not "
+            f"{size_power!r}."
         )
     return float(size_power)

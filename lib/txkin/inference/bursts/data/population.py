@@ -65,8 +65,9 @@ def population(
     low, high = np.log([size.min(), size.max()]) if n_cells else (0.0, 0.0)
     if high - low > np.log(MAX_SIZE_RATIO):
         raise InputError(
-            f"The largest cell is {np.exp(high - low):.3g} times the size of the smallest; "
-            f"the limit is {MAX_SIZE_RATIO:,}."
+            f"The largest cell is {np.exp(high - low):.3g} times the size of the smallest; the "
+            f"limit is {MAX_SIZE_RATIO:,}. Check the sizes for debris, clumps of cells or mixed "
+            "units."
         )
     centre, half_range = float(high + low) / 2, float(high - low) / 2
     position = ((np.log(size) - centre) / (half_range or 1)).clip(-1, 1)

@@ -82,13 +82,17 @@ class Depth:
     def __str__(self) -> str:
         if self.expressed_genes < MIN_GENES:
             return (
-                f"No size factors: depth cannot be judged from fewer than {MIN_GENES} expressed "
-                "genes."
+                "No size factors: sequencing depth cannot be estimated from fewer than "
+                f"{MIN_GENES} expressed genes."
             )
+        decision = (
+            "Using size factors, because sequencing depth differs between cells"
+            if self.uneven
+            else "No size factors, because sequencing depth is about even"
+        )
         return (
-            f"{'Using size factors' if self.uneven else 'No size factors'}: the variance of the "
-            f"cells' weighted totals is {self.ratio:.3g} times the sum of the genes' variances "
-            f"(about 1 at equal depth; they are used above {RATIO_LIMIT:g}).{self.basis}"
+            f"{decision} (the variance of the cells' totals is {self.ratio:.3g} times that at "
+            f"equal depth; the threshold is {RATIO_LIMIT:g}).{self.basis}"
         )
 
 
@@ -144,15 +148,17 @@ def depth_of_labelled(
     total is the better guide once its squared distance from the old ones' is twice that of chance.
     It is no guide unless the cells' new molecules are `comparable`.
     """
-    together = replace(depth_of(both), basis=" The totals are of new and old molecules together.")
+    together = replace(
+        depth_of(both), basis=" Depth was measured from new and old molecules together."
+    )
     if not comparable:
         return together
     own, other = depth_of(new), depth_of(old)
     x, y = np.nan_to_num([own.sizes, other.sizes])
     chance = x.var() / max(own.ratio, 1) + y.var() / max(other.ratio, 1)
     if own.uneven and np.var(x - y) > RATIO_LIMIT * chance:
-        why = "as the cells differ in their share of those"
-        return replace(own, basis=f" The totals are of new molecules alone, {why}.")
+        why = "because cells differ in how well they were labelled"
+        return replace(own, basis=f" Depth was measured from new molecules alone, {why}.")
     return together
 
 

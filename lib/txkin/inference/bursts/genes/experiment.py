@@ -104,7 +104,9 @@ def describe(
         if replicate := passed_over.find_samples(matrix, compared, strata, exposure):
             unused = []
     if paired and (groups is None or replicate is None):
-        raise InputError("To pair replicates, give each cell's group and replicate.")
+        raise InputError(
+            "To pair replicates, give each cell's group and replicate (--by and --replicate)."
+        )
     labels = None
     if replicate is not None:
         labels = per_cell.replicates(replicate, matrix).codes.astype(np.intp)
@@ -121,7 +123,10 @@ def describe(
             + " To pool them, give --replicate none." * (unasked and what == "replicates")
         )
     if unused:
-        say(f"Left out {_UNUSED}: {', '.join(unused)}.")
+        say(
+            f"These columns may label replicates, but were not used: {', '.join(unused)}. To use "
+            "one, name it with --replicate."
+        )
     say(scaling.reason)
     masks = (new.dropped if new else {}) | {_UNKNOWN: is_kept & ~is_known}
     members = {label: np.intersect1d(columns, known) for label, columns in members.items()}
@@ -156,7 +161,9 @@ def _count(
         say(f"Left out {why}: {dropped[why].sum():,}.")
     for name, columns in sets.items():
         if not len(columns):
-            advice = " A cell with no counts has no size. To keep those, give --size none."
+            advice = (
+                " A cell with no counts has no size factor. To keep such cells, give --size none."
+            )
             raise InputError(
                 f"{name}: no cell is left, as all are {' or '.join(reasons)}."
                 + advice * sizes_estimated
@@ -180,5 +187,8 @@ def _samples(
         return samples, None
     first, second = (np.unique(labels[columns]) for columns in members.values())
     if not np.isin(first, second).any():
-        raise InputError("No replicate's label occurs in both groups, so none can be paired.")
+        raise InputError(
+            "No replicate's label occurs in both groups, so none can be paired. Give the samples "
+            "of a pair the same label, or leave out --paired."
+        )
     return samples, [first, second]

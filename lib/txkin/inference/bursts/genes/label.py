@@ -54,15 +54,16 @@ def check_sources(labelled: Any, has_old: bool, half_life: Any, model: Model) ->
         return
     if has_old == (half_life is not None):
         raise InputError(
-            "New molecules need their decay from one source: give either the old molecules (--old, "
-            "or --total for new and old together) or half-lives (--half-life)"
-            f"{', not both' * has_old}."
+            "To fit labelled RNA, txkin needs to know how fast each mRNA decays. Give either the "
+            "old molecules (--old, or --total for new and old together) or half-lives "
+            f"(--half-life){', not both' * has_old}."
         )
     model.check_follows_time()
     if isinstance(model, Scheme) and not all(type(k) is str for k in model.transitions.values()):
         raise InputError(
-            "A scheme's fixed rates are per mRNA lifetime, but those of new molecules are per "
-            "labelling period. Give every rate a name."
+            "With --labelled, the model's scheme cannot fix a rate at a number: such numbers are "
+            "per mRNA lifetime, and this fit's rates are per labelling period. Give every rate a "
+            "name, so that it is fitted."
         )
 
 
@@ -93,14 +94,14 @@ def _of_each_cell(column: pd.Series, name: str, per: str | None) -> Label:
     if times.unread:
         raise InputError(
             f"The column {name!r} holds {times.unread[0]!r}, which is not a labelling time. Write "
-            "each as 2h or 30min is written, and 0 for a cell that was not labelled."
+            "times like 2h or 30min, and 0 for a cell that was not labelled."
         )
     values, real_time = times.values, times.has_unit or per is not None
     distinct = np.unique(values[values > 0])
     if not 0 < len(distinct) <= MOST_TIMES:
         raise InputError(
-            f"The column {name!r} holds {len(distinct):,} labelling times above 0, and there may "
-            f"be from 1 to {MOST_TIMES}."
+            f"The column {name!r} holds {len(distinct):,} labelling times above 0. It must hold "
+            f"from 1 to {MOST_TIMES} different ones."
         )
     unit = per or ("hour" if times.has_unit else None)
     if per and not times.has_unit:
@@ -116,12 +117,15 @@ def _of_each_cell(column: pd.Series, name: str, per: str | None) -> Label:
     reading = f"The cells were labelled for {listed(each)} " + (
         f"{unit}s."
         if times.has_unit
-        else f"{unit}s, if the numbers in {name!r} are in the unit of --per."
+        else f"{unit}s. The column {name!r} names no unit, so that of --per was assumed."
         if unit
-        else f"units of {name!r}. If that unit is the hour, so is that of the rates and half-lives."
+        else (
+            f"units of {name!r}. The column names no unit, so rates and half-lives are in the "
+            "same unit as its numbers."
+        )
     )
     if len(each) > 1:
-        reading += f" The share of new molecules is given for a label of {typical}."
+        reading += f" The share of new molecules is reported for a labelling time of {typical}."
     return Label(period, real_time, f"unit of {name}", values / period, reading)
 
 

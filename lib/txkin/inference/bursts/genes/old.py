@@ -52,10 +52,10 @@ def check_main_is_new(matrix: CountMatrix) -> None:
             whole, part = _some(matrix.counts, other.counts, every)
             if np.any((whole - part).data > 0) and _includes(whole, part):
                 raise InputError(
-                    f"The counts in {matrix.summary.source} are never fewer than those of the "
-                    f"layer {name!r}, so they seem to be the totals. Name the layer of new "
-                    f"molecules with --layer, which is {MAIN} for the main matrix."
-                    f"{_layers(matrix)}"
+                    f"The counts in {matrix.summary.source} seem to be the totals (new plus old), "
+                    f"because none is below its count in the layer {name!r}. Name the layer of "
+                    f"new molecules with --layer (--layer {MAIN} is the main "
+                    f"matrix).{_layers(matrix)}"
                 )
 
 
@@ -97,7 +97,8 @@ def _places(old: list[str], new: list[str], thing: str, kind: str) -> np.ndarray
     if set(old) != set(new) and any(names == numbered(len(names)) for names in (old, new)):
         raise InputError(
             f"The {thing}s of the new molecules and the {kind} cannot be matched: there are "
-            f"{len(new):,} and {len(old):,}, and they are not named in both. Name them."
+            f"{len(new):,} and {len(old):,}, and they are not named in both. Give the {thing}s "
+            "names in both matrices."
         )
     index, wanted = (pd.Index([as_seen(name) for name in names]) for names in (old, new))
     for names, which in ((index, kind), (wanted, "new molecules")):
@@ -128,8 +129,9 @@ def _less_new(total: sparse.csr_array, new: CountMatrix, listed: np.ndarray) -> 
         gene = new.genes[np.searchsorted(old.indptr, short[0], "right") - 1]
         raise InputError(
             f"The totals are below the new molecules in {len(short):,} counts, such as that of "
-            f"{gene!r} in cell {new.cells[old.indices[short[0]]]!r}. FILE or --layer must hold the "
-            f"new molecules, and --total both kinds. Old molecules go to --old.{_layers(new)}"
+            f"{gene!r} in cell {new.cells[old.indices[short[0]]]!r}. FILE or --layer must hold "
+            "the new molecules, and --total new plus old. If that matrix holds only old "
+            f"molecules, give it with --old.{_layers(new)}"
         )
     if not np.any(old.data > 0):
         raise InputError(
@@ -141,20 +143,27 @@ def _less_new(total: sparse.csr_array, new: CountMatrix, listed: np.ndarray) -> 
 
 def _refuse_mistaken(old: sparse.csr_array, new: CountMatrix, listed: np.ndarray) -> None:
     if not np.any(old.data > 0):
-        raise InputError("The matrix of old molecules has no counts, so it cannot show the decay.")
+        raise InputError(
+            "The matrix of old molecules has no counts, so it cannot show the decay. Check --old, "
+            "or give --half-life in its place."
+        )
     before, after = _some(old, new.counts, listed)
     varies = (after != after[:, ::-1]).nnz
     if varies and np.any(after.data > 0) and not np.any(np.abs((before - after).data) > 0):
-        raise InputError("The old molecules are the same counts as the new ones.")
+        raise InputError(
+            "The old molecules are the same counts as the new ones. Check that --old names a "
+            "different file or layer."
+        )
     if _includes(before, after):
         raise InputError(
-            "The old molecules are never fewer than the new ones, so they seem to be the totals. "
-            "Give them with --total, in place of --old."
+            "The counts given with --old seem to be the totals (new plus old), because none is "
+            "below its new count. Give them with --total, in place of --old."
         )
     if _includes(after, before):
         raise InputError(
-            f"The counts in {new.summary.source} are never fewer than the old molecules, so they "
-            f"seem to be the totals. FILE or --layer must hold only the new ones.{_layers(new)}"
+            f"The counts in {new.summary.source} seem to be the totals (new plus old), because "
+            "none is below its old count. FILE or --layer must hold only the new "
+            f"molecules.{_layers(new)}"
         )
 
 

@@ -47,10 +47,10 @@ def find_samples(
         if column.notna().all() and number_samples(str(name), list(map(str, column.unique()))):
             return name
         raise InputError(
-            f"The column {name!r} divides the groups into samples whose means differ, in {many} of "
-            f"the {len(genes)} genes judged. If they are replicates, give --replicate {name!r}. If "
-            "they are conditions or kinds of cell, fit each alone. To pool them all the same, give "
-            "--replicate none."
+            f"The column {name!r} divides the groups into samples whose means differ, in {many} "
+            f"of the {len(genes)} genes checked. If they are replicates, give --replicate "
+            f"{name!r}. If they are conditions or kinds of cell, fit each alone. To pool them "
+            "anyway, give --replicate none."
         )
     return None
 
@@ -67,10 +67,11 @@ def check_shares(
             low, high = (values[row] for row in split.rows)
             few, many = -np.expm1(-np.array(split.means))
             raise InputError(
-                f"The column {name!r} divides the cells by their share of new molecules: {few:.0%} "
-                f"in {str(low)!r} and {many:.0%} in {str(high)!r}. If they were labelled for "
-                "different times, give a column of those (--labelled COLUMN). Otherwise compare "
-                f"them with --by {name}, or pool them all the same with --replicate none."
+                f"The column {name!r} divides the cells into sets with different shares of new "
+                f"molecules: {few:.0%} in {str(low)!r} and {many:.0%} in {str(high)!r}. If they "
+                "were labelled for different times, name a column of labelling times (--labelled "
+                f"COLUMN). Otherwise compare them with --by {name}, or pool them anyway with "
+                "--replicate none."
             )
 
 

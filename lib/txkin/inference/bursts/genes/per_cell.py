@@ -71,7 +71,12 @@ def scaling(size: Any, matrix: CountMatrix, measure: Callable[[], Depth]) -> Sca
     """Returns the size factors that `fit_genes`'s argument ``size`` asks for."""
     one_fold, equal = np.zeros(len(matrix.genes), np.intp), np.ones(len(matrix.cells))
     if size is None or is_keyword(size, "none"):
-        return Scaling(False, "No size factors, as asked.", one_fold, lambda _: equal)
+        return Scaling(
+            False,
+            "No size factors, as asked: counts are not corrected for sequencing depth.",
+            one_fold,
+            lambda _: equal,
+        )
     if is_keyword(size, "auto"):
         depth = measure()
         if depth.uneven:
@@ -127,7 +132,7 @@ def replicates(replicate: Any, matrix: CountMatrix) -> pd.Categorical:
     labels = pd.Categorical(_labels(replicate, matrix, "replicate"))
     if not 0 < len(labels.categories) <= 2 * MAX_REPLICATES:
         raise InputError(
-            f"There are {len(labels.categories):,} replicates; there may be from 1 to "
+            f"There are {len(labels.categories):,} replicates; there must be from 1 to "
             f"{2 * MAX_REPLICATES}. A replicate is a sample, an animal or a batch, and not a cell."
         )
     refuse_tiny_replicates(len(labels.categories), labels.notna().sum(), "The replicates' column")
@@ -187,8 +192,8 @@ def _is_file(values: Any, matrix: CountMatrix, name: str) -> bool:
         return isinstance(values, os.PathLike)
     if not os.path.exists(os.path.expanduser(values)):
         raise InputError(
-            f"There is no file {values!r}, and the cells have no such annotation, to serve as "
-            f"{name}. Their annotations{listing(matrix)}."
+            f"Cannot find {values!r}, given as {name}: it is neither a file nor a column of the "
+            f"cells' annotations. Their annotations{listing(matrix)}."
         )
     return True
 

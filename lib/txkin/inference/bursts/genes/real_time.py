@@ -73,9 +73,12 @@ def lifetimes(
     genes = max([genes, *aliases], key=lambda names: pd.Index(names).isin(table.index).sum())
     table = table[table.index.isin(genes)].map(length, na_action="ignore").astype(float)
     if table.isna().all(axis=None):
-        raise InputError(f"No gene of the matrix, such as {genes[0]!r}, is given a half-life.")
+        raise InputError(
+            "No gene of the matrix is given a half-life. The half-lives must use the matrix's "
+            f"gene names, such as {genes[0]!r}."
+        )
     if (twice := (table.groupby(level=0).nunique() > 1).any(axis=1)).any():
-        raise InputError(f"The gene {twice.idxmax()!r} is given different half-lives.")
+        raise InputError(f"The gene {twice.idxmax()!r} is given different half-lives. Keep one.")
     return table.groupby(level=0).first().reindex(genes).to_numpy() / math.log(2)
 
 

@@ -93,7 +93,8 @@ def refuse_column_of_times(
             raise InputError(
                 f"The column {name!r} seems to hold each cell's labelling time: the new molecules "
                 f"rise with it, from {short} to {long}. Give --labelled {name} in place of one "
-                "time. If all cells were labelled alike, name a column that gives each that time."
+                "time. If all cells really were labelled for the same time, add a column with "
+                "that time in every row, and name it with --labelled."
             )
 
 
@@ -116,10 +117,10 @@ def refuse_swapped(shares: Shares, cells: np.ndarray, strata: np.ndarray) -> Non
     is_general = wrong > 4 * right + max(2, len(scores) / 10)
     if scores.sum() < -_SWAPPED * len(scores) ** 0.5 and is_general:
         raise InputError(
-            "The new and the old molecules seem to be swapped. Bursts should show most in the new "
-            f"ones, but they show more in the old ones in {wrong / len(scores):.0%} of the genes "
-            "judged. FILE or --layer must hold the new ones. If it does, the cells are not alike "
-            "or not at steady state: give --half-life in place of the old molecules."
+            "The new and the old molecules seem to be swapped. New RNA should be the burstier of "
+            f"the two, but old RNA is burstier in {wrong / len(scores):.0%} of the genes checked. "
+            "FILE or --layer must hold the new molecules. If it already does, the cells may be of "
+            "mixed types or not at steady state: give --half-life in place of the old molecules."
         )
 
 

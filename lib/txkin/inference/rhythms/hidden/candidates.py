@@ -57,13 +57,15 @@ def prepare(
         try:
             series = course.series(gene, setup.target.noise)
             if series.gene in taken:
-                raise InputError(f"{gene!r} is the {taken[series.gene]}, and so no candidate.")
+                raise InputError(
+                    f"{gene!r} is the {taken[series.gene]}, so it cannot also be a candidate."
+                )
             for sign, model in candidate_models(setup, series).items():
                 models[series.gene, sign] = model
         except InputError as error:
             if named:
                 raise
-            notes.append(f"Passed over the candidate {gene}. {error}")
+            notes.append(f"Skipped the candidate {gene}. {error}")
     if not models:
         raise InputError(" ".join(["The table has no other gene to try as a candidate.", *notes]))
     return models, notes
@@ -98,7 +100,7 @@ def rank(models: Mapping[Entry, TargetModel], effort: Effort) -> list[Candidate]
         share = min(max(_RUNS_PER_ROUND / len(field), _LEAST_SHARE), 1)
         live = max(round(share * full), LIVE_RANGE[0])
         tasks = [(models[entry], (len(field), *streams[entry]), live) for entry in field]
-        runs = run_all(tasks, effort, f"Weighing candidates ({len(field)} left)")
+        runs = run_all(tasks, effort, f"Comparing candidate genes ({len(field)} left)")
         evidence |= {entry: pool([run]) for entry, run in zip(field, runs, strict=True)}
         field = [] if live == full else _contenders(evidence, int(_KEPT * len(field)))
     order = sorted(evidence, key=lambda entry: -evidence[entry].value)

@@ -77,7 +77,9 @@ def hidden_tf(
     course = read_time_course(data, sheet=sheet, values=values)
     known, child = course.series(regulator, noise), course.series(target, noise)
     if known.gene == child.gene:
-        raise InputError(f"The regulator and the target are both {child.gene!r}.")
+        raise InputError(
+            f"The regulator and the target are both {child.gene!r}. Name two different genes."
+        )
     setup = set_up(
         known,
         child,

@@ -179,7 +179,10 @@ def _rival(alone: TargetModel, regulator: Series, step: float, period: float) ->
     # The first samples answer to the regulator as it was before them, which is unknown too.
     history = refine([alone.grid[0] - alone.max_delay, alone.grid[-1]], step)[0]
     if len(history) > 2 * MAX_STEPS:
-        raise InputError(f"A delay of {alone.max_delay:g} h is too long for periods this short.")
+        raise InputError(
+            f"A delay of {alone.max_delay:g} h is too long for periods this short. Lower "
+            "--max-delay, or give longer --periods."
+        )
     # B's harmonics repeat at no cost. Unless the regulator's curve may too, a long record of an
     # exact rhythm favours B a little more with every cycle.
     curve = smooth(regulator, history, period)
@@ -192,7 +195,10 @@ def _without_copies(series: Series, notes: list[str]) -> Series:
     """Replicates that never differ are one sample pasted twice, not proof that noise is absent."""
     if not series.pooled_sd < 1e-9:
         return series
-    notes.append(f"The replicates of {series.gene} are identical, so each time counts once.")
+    notes.append(
+        f"The replicates of {series.gene} are identical, so they were treated as one sample at "
+        "each time."
+    )
     return replace(series, n=np.ones_like(series.n), scatter=np.zeros_like(series.n))
 
 
@@ -209,7 +215,10 @@ def _check_options(
         if rate is not None and not 1e-3 <= rate <= 1e3:
             raise InputError(f"The {name} rate must be from 0.001 to 1000 per hour, not {rate:g}.")
     if protein_decay is not None and regulator_is == "protein":
-        raise InputError("A protein decay rate has no use when the protein itself was measured.")
+        raise InputError(
+            "A protein decay rate has no use when the protein itself was measured. Leave out "
+            "--protein-decay."
+        )
     if molecules is not None and not 1 <= molecules < np.inf:
         raise InputError(f"The mean number of molecules must be 1 or more, not {molecules:g}.")
 
@@ -235,7 +244,7 @@ def _check_input(gene: Series, target: Series, role: str) -> None:
         if len(series.time) > MAX_TIMES:
             raise InputError(
                 f"Gene {series.gene!r} has {len(series.time):,} distinct times, and the limit is "
-                f"{MAX_TIMES}. Thin the series, or analyse a part of it."
+                f"{MAX_TIMES}. Keep fewer time points, or analyse a part of the series."
             )
     first, last = max(gene.time[0], target.time[0]), min(gene.time[-1], target.time[-1])
     if last - first < 0.5 * np.ptp(target.time):
