@@ -7,6 +7,7 @@ from . import words as words
 from .errors import InputError as InputError
 from .inference.bursts.fitting import fit as fit
 from .inference.bursts.genes.depth import measure_depth as measure_depth
+from .inference.bursts.genes.overview import overview as overview
 from .inference.bursts.genes.table import fit_genes as fit_genes
 from .inference.bursts.groups import Groups as Groups
 from .inference.bursts.groups import fit_groups as fit_groups

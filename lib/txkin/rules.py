@@ -35,6 +35,11 @@ MISFIT_P, MISFIT_SHARE = 0.001, 0.05
 #: replicates gets a prior: a standard deviation on the log scale, and its own degrees of freedom.
 #: The mean gets none, as it would hide a 1.3-fold change in a careful lab's data.
 FEW_DF, PRIOR_SCATTER, PRIOR_DF = 2, 0.25, 4.0
+#: A measurement is advised if it has this chance of settling a question, as is usually asked.
+POWER = 0.8
+#: A range whose ends differ by more than the first factor calls for advice. Past the second, it is
+#: quoted as a bound or not at all.
+WIDE, TOO_WIDE = 10.0, 1000.0
 # A gain this small is the search's own error.
 _NO_GAIN = 1e-3
 

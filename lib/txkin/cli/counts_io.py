@@ -60,21 +60,16 @@ def read(
     return rows
 
 
-def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace, note: str = "") -> None:
-    """Write the files and print the result, with any `note` at its head."""
+def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace) -> None:
+    """Print the result, and write the files."""
     from txkin import progress, writing
-    from txkin.words.layout import fill
 
     account = rows.attrs["input"]
     with progress.stages(True) as announce:
         announce("Summing up")
-        text = str(result) if args.out or not args.json else ""
         data = result.to_dict() | {"input": account} if args.out or args.json else None
-    as_json = writing.to_json(data)
-    if note:
-        text = f"{fill(note)}\n\n{text}"
-        if args.json:
-            options.say(note)
+        as_json = writing.to_json(data)
+        text = as_json if args.json else results.printed(result, args.details, args.out)
 
     def write(folder: Path) -> None:
         with progress.stages(True) as announce:
@@ -82,12 +77,13 @@ def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace, note: s
             # Matplotlib is slow to import, and only the files need it.
             from txkin.cli.fit_files import Files
 
-            writing.write_text(f"{text}\n\n{account}\n", folder / "summary.txt")
+            writing.write_text(f"{result.details()}\n\n{account}\n", folder / "summary.txt")
             writing.write_text(f"{as_json}\n", folder / "summary.json")
             title = args.title or _title(args, rows)
-            Files(folder, args.figures, announce).write(result, title, str(account), note)
+            each = getattr(args, "group_figures", False)
+            Files(folder, args.figures, announce, each).write(result, title, str(account))
 
-    names = results.deliver(as_json if args.json else text, write, args.out, *_inputs(args))
+    names = results.deliver(text, write, args.out, *_inputs(args))
     if args.out:
         _say_written(args.out, names)
 

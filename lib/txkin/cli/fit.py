@@ -11,19 +11,11 @@ if TYPE_CHECKING:
 
 _DURATIONS = ("half_life", "lifetime")
 _SETTINGS = (*counts_io.SETTINGS, "reference", "paired", "changes")
-_STEADY = (
-    "The groups look like times. This fit assumes that the gene is in a "
-    "steady state at each, which "
-    "it is not while it responds to a stimulus, so its rates may mislead. "
-    "To fit the course itself, "
-    "use txkin response with --time {column!r}."
-)
 
 
 def run(args: argparse.Namespace) -> None:
     """Read the counts, fit them, write the files and print the result."""
     from txkin.inference.bursts.fitting import resolve_model
-    from txkin.reading.elapsed import names_times
     from txkin.reading.half_lives import names_a_duration
 
     counts_io.check_output(args)
@@ -42,18 +34,15 @@ def run(args: argparse.Namespace) -> None:
     with results.optional_messages(), options.compile_notice():
         settings["model"] = resolve_model(args.model)
         rows = counts_io.read(args, asked, needs)
-        by = rows.attrs.get("by")
-        are_times = by and names_times(by, list(rows["group"].cat.categories))
-        note = _STEADY.format(column=by) if are_times else ""
-        counts_io.deliver(_fit(rows, args, settings), rows, args, note)
+        counts_io.deliver(_fit(rows, args, settings), rows, args)
 
 
 def _fit(rows: "pd.DataFrame", args: argparse.Namespace, settings: dict[str, Any]) -> Any:
     from txkin import progress
     from txkin.inference.bursts import panel
 
-    # Only one gene in one group has its posterior printed. The others' are in the JSON.
-    is_printed = "gene" not in rows and "group" not in rows
+    # Only one gene in one group has its posterior in the details. The others' are in the JSON.
+    is_printed = args.details and "gene" not in rows and "group" not in rows
     posterior = args.posterior and bool(is_printed or args.json or args.out)
     if "gene" in rows:
         return panel.fit_panel(rows, posterior=posterior, jobs=args.jobs, progress=True, **settings)

@@ -47,11 +47,11 @@ class Files:
     folder: Path
     figure_format: str
     announce: Announce
+    #: Whether each group gets a folder of its own figures.
+    each_group: bool
 
-    def write(
-        self, result: Fit | Groups | Panel | Response, title: str, account: str, note: str = ""
-    ) -> None:
-        """Write the tables, the figures, each posterior and the report, with any note first."""
+    def write(self, result: Fit | Groups | Panel | Response, title: str, account: str) -> None:
+        """Write the tables, the figures, each posterior and the report."""
         plt.switch_backend("agg")
         style.use()
         if isinstance(result, Fit):
@@ -61,9 +61,7 @@ class Files:
             pictures = self._response(result)
         else:
             pictures = self._groups(result) if isinstance(result, Groups) else self._panel(result)
-        brief = result.brief()
-        brief = brief._replace(verdict=[note] * bool(note) + brief.verdict)
-        report = fit_report.page(title, brief, pictures, account)
+        report = fit_report.page(title, result.brief(), pictures, account)
         writing.write_text(report, self.folder / "report.html")
 
     def _response(self, response: Response) -> list[Picture]:
@@ -112,8 +110,12 @@ class Files:
         for number, (name, fit) in enumerate(groups.fits.items(), start=1):
             # The number keeps apart labels that differ only in what a file name cannot hold.
             own = self.folder / f"group-{number}-{re.sub(r'[^A-Za-z0-9-]+', '_', name)[:40]}"
-            own.mkdir()
-            self._fit(fit, own, name)
+            if self.each_group or fit.posterior is not None:
+                own.mkdir()
+            if self.each_group:
+                self._fit(fit, own, name)
+            elif fit.posterior is not None:
+                self._chains(fit.posterior, own)
         return pictures
 
     def _fit(self, fit: Fit, folder: Path, title: str = "") -> list[Picture]:

@@ -37,7 +37,12 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     model.add_argument(
         "--jobs", type=int, metavar="N", help="genes fitted at once (default: one a core)"
     )
-    add_results(parser.add_argument_group("the results"))
+    add_results(results := parser.add_argument_group("the results"))
+    results.add_argument(
+        "--group-figures",
+        action="store_true",
+        help="with --out, also draw each group's own figures, in a folder for each",
+    )
     return parser
 
 
@@ -127,6 +132,7 @@ def add_results(group: Any) -> None:
     """Add the options for what is printed and written."""
     add = group.add_argument
     add("--per", choices=["second", "minute", "hour"], help="the unit of rates, in files too")
+    options.add_details(group)
     add("--json", action="store_true", help="print JSON instead of a table")
     add("--out", metavar="DIR", help="write a report, tables, figures and the posterior there")
     add("--title", metavar="TEXT", help="the report's title")

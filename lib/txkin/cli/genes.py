@@ -4,10 +4,9 @@ import argparse
 import itertools
 import os
 import re
-import textwrap
 from typing import Any
 
-from txkin.cli import options
+from txkin.cli import options, results
 from txkin.errors import InputError
 
 #: Added to the table's name for the file that says what was read. The table stays a plain CSV.
@@ -39,6 +38,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         help="the table to write: .csv, .tsv, or .h5ad to add it to a copy of the input",
     )
     add("--figures", metavar="DIR", help="draw overview figures in this folder, as PNG and PDF")
+    options.add_details(parser)
     add("--transposed", action="store_true", help="the table has cells in rows, genes in columns")
     add("--layer", metavar="NAME", help="the layer of an .h5ad or .loom that holds the counts")
     options.add_sheet(parser)
@@ -90,6 +90,7 @@ def run(args: argparse.Namespace) -> None:
 
     from txkin import writing
     from txkin.cli import genes_h5ad
+    from txkin.inference.bursts.genes.overview import overview
     from txkin.inference.bursts.genes.table import fit_genes
     from txkin.reading.matrix import group_names, is_file, matrix_files, read_labelled
 
@@ -167,10 +168,7 @@ def run(args: argparse.Namespace) -> None:
             rest = f", and what was read to {account}"
         if args.figures is not None:
             names = genes_figures.write_figures(table, args.figures, inputs)
-    print(f"Wrote {len(table):,} genes to {args.out}{rest}.")
-    for status, genes in table["status"].value_counts().items():
-        print(f"{genes:>9,}  {status}")
-    for sentence in table.attrs["findings"].values():
-        print("\n" + textwrap.fill(sentence, 96, break_on_hyphens=False))
+    options.say(f"Wrote {len(table):,} genes to {args.out}{rest}.")
     if args.figures is not None:
-        print(f"\nDrew {', '.join(names)} in {args.figures}, as PNG and PDF.")
+        options.say(f"Drew {', '.join(names)} in {args.figures}, as PNG and PDF.")
+    print(results.printed(overview(table), args.details, args.figures, "--figures"))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from txkin.inference.rhythms.result import HiddenTF
 
 # Arguments that the command handles itself. The others go to `txkin.hidden_tf` under their names.
-_OWN = {"file", "json", "out", "_run"}
+_OWN = {"file", "details", "json", "out", "_run"}
 
 
 def add_parser(subparsers: Any) -> argparse.ArgumentParser:
@@ -69,6 +69,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
     add("--live-points", type=int, metavar="N", help="more give smaller errors (default: 250)")
     add("--jobs", type=int, metavar="N", help="threads (default: one per core, up to four)")
+    options.add_details(parser)
     add("--json", action="store_true", help="print JSON in place of the summary")
     add("--out", metavar="DIR", help="write figures and tables to this folder")
     return parser
@@ -84,7 +85,8 @@ def run(args: argparse.Namespace) -> None:
     given = {k: v for k, v in vars(args).items() if k not in _OWN and v is not None}
     with results.optional_messages(), options.compile_notice():
         result = hidden_tf(args.file, **given, progress=True)
-        text = writing.to_json(result.to_dict()) if args.json else str(result)
+        text = results.printed(result, args.details, args.out)
+        text = writing.to_json(result.to_dict()) if args.json else text
         results.deliver(text, partial(_write, result), args.out, args.file)
 
 
@@ -98,7 +100,7 @@ def _write(result: "HiddenTF", folder: Path) -> None:
     from txkin.plots.rhythms import hidden as plots
 
     writing.write_text(writing.to_json(result.to_dict()) + "\n", folder / "summary.json")
-    paragraphs = [str(result), str(result.input)]
+    paragraphs = [result.details(), str(result.input)]
     writing.write_text("\n\n".join(paragraphs) + "\n", folder / "summary.txt")
     writing.write_csv(result.summary(), folder / "evidence.csv", index=True)
     for name, models, table in (

@@ -42,6 +42,15 @@ def add_sheet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook with several")
 
 
+def add_details(parser: argparse.ArgumentParser) -> None:
+    """The option that prints more than the short answer."""
+    parser.add_argument(
+        "--details",
+        action="store_true",
+        help="print every estimate and test after the short answer",
+    )
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
     """Add the choice of a promoter model."""
     parser.add_argument(

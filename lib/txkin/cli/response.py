@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
             changes=args.changes and "+".join(args.changes),
             model=model,
             time_unit=unit,
-            posterior=args.posterior,
+            posterior=args.posterior and bool(args.details or args.json or args.out),
             progress=True,
             **{name: rows.get(name) for name in ("frequency", "replicate", "copies", "size")},
             **{name: getattr(args, name) for name in counts_io.SETTINGS},

@@ -1,16 +1,26 @@
 """Deliver a result so that nothing which goes wrong with one copy of it costs another."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from txkin.errors import InputError
+if TYPE_CHECKING:
+    from txkin.words.layout import Shown
+
+
+def printed(result: "Shown", details: bool, out: str | None, option: str = "--out") -> str:
+    """Returns the short answer, which ends by saying where to find more; or else the details."""
+    if details:
+        return result.details()
+    report = os.path.join(out, "report.html") if out else f"{option} DIR for a report with figures"
+    return result.answer(f"More: --details, or {report}.")
 
 
 def deliver(text: str, write: Callable[[Path], None], out: str | None, *sources: str) -> list[str]:
-    """Write the files, and then print: a reader such as `head` may have left by now.
+    """Print at once, since figures take time, and then write the files.
 
     Args:
         text: What to print.
@@ -25,16 +35,13 @@ def deliver(text: str, write: Callable[[Path], None], out: str | None, *sources:
 
     names = []
     try:
+        print(text, flush=True)
+    finally:
+        # A reader such as `head` may have left, which must not cost the files.
         if out:
             with writing.whole_folder(out, sources) as folder:
                 write(folder)
                 names = sorted(entry.name for entry in folder.iterdir())
-    except InputError:
-        # A full disk must not cost the result as well.
-        with contextlib.suppress(OSError):
-            print(text, flush=True)
-        raise
-    print(text, flush=True)
     return names
 
 

@@ -130,14 +130,6 @@ def times_in_names(names: Sequence[str], sources: Sequence[str]) -> list[tuple[s
     )
 
 
-def names_times(heading: str, labels: list[str]) -> bool:
-    """Returns whether a column of groups looks like the times of a course."""
-    parsed = list(map(parse, labels))
-    says_so = unit_in(heading) or any(map(_TIME_WORD.fullmatch, _WORD.findall(heading)))
-    has_units = any(one and one[1] for one in parsed)
-    return sum(map(bool, parsed)) > max(1, len(labels) - 2) and bool(says_so or has_units)
-
-
 def _are_times(found: Sequence[re.Match[str]]) -> bool:
     """Not if they may be the ends of 1h30min or 0_5h, or bare numbers that count the files."""
     before = [match.string[: match.start()] for match in found]

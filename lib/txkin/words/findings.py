@@ -1,12 +1,28 @@
 """What a fit found, as plain facts. Its sentences and tables are made from nothing else."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Parameter
+
+
+class Advice(NamedTuple):
+    """The one further measurement that is most likely to settle a question."""
+
+    #: Such as "cells", "replicates", "sizes" or "half-life".
+    step: str
+    #: What it would settle, such as "bursting", "range", "change" or "cause".
+    question: str
+    #: The cells or replicates that are needed in each group, or the factor in depth.
+    amount: int | None = None
+    #: What they would give: a range's span, a fold that is detected, or a number of genes.
+    gain: float = 0.0
+    #: The gene for which this was worked out, if it stands for several.
+    example: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +60,10 @@ class Findings(Fitted):
     fits: bool
     n_cells: int
     mean: float
+    #: With no model, for one gene copy at the reference size: the mean and the Fano factor, each
+    #: with its 95% interval.
+    level: tuple[float, float, float]
+    noise: tuple[float, float, float]
     dispersion_p: float
     unit: str
     limit: str | None

@@ -1,4 +1,4 @@
-"""One fit in plain words."""
+"""The details of one fit, in plain words."""
 
 import math
 
@@ -8,12 +8,12 @@ from txkin.models.bursts.quantities import BURSTS, Quantity
 from txkin.rules import LEVEL, bonferroni
 from txkin.words import methods
 from txkin.words.findings import Findings, Fitted
-from txkin.words.layout import Brief, Parts, split
+from txkin.words.layout import Parts, split
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
 ALLOW_FOR_SCATTER = "Intervals allow for the scatter between replicates."
 POSTERIOR = "posterior median [95% HPD]"
-NO_COPIES = "With no copy number given, the frequency is that of all a cell's copies together."
+NO_COPIES = "No gene copy number was given, so the burst frequency is that of the whole cell."
 _WHY_LOOK = "two cells counted as one can move the estimates, and decide which model wins."
 _REASONS = {
     "no data": "there are no counts",
@@ -65,7 +65,7 @@ def sentences(found: Findings) -> dict[str, str]:
         )
     out["fit"] = _goodness(found.name, found.goodness)
     if found.better not in (None, found.name) and found.goodness["p_value"] >= LEVEL:
-        out["fit"] += f" But that test is blunt, and the {found.better} model fits better."
+        out["fit"] += f" But that test is not sensitive, and the {found.better} model fits better."
     out["models"] = _simpler(found)
     if found.prior_conflict:
         out["prior"] = (
@@ -106,8 +106,8 @@ def scope(*fits: Findings) -> str:
     said.append(detection(first.capture))
     if thinned := [fit.thinned_to for fit in fits if fit.thinned_to]:
         said.append(
-            f"For speed, the costlier models were fitted to counts thinned to about "
-            f"{max(thinned):,.0f} at most, which widens their intervals a little."
+            f"For speed, some models were fitted to a share of each cell's mRNAs, about "
+            f"{max(thinned):,.0f} at most. That widens their intervals a little."
         )
     return " ".join(said)
 
@@ -115,7 +115,7 @@ def scope(*fits: Findings) -> str:
 def detection(capture: float | None) -> str:
     """Returns which mRNAs a burst size counts."""
     if capture is None:
-        return "Burst sizes are in detected mRNAs."
+        return "Burst sizes count only the mRNAs that were detected."
     return f"Burst sizes are corrected for detecting {100 * capture:.3g}% of mRNAs."
 
 
@@ -199,22 +199,6 @@ def parts(found: Findings) -> Parts:
     return [*lead, _heading(found), table(found), *rest] if found.estimable else [*lead, *rest]
 
 
-def brief(found: Findings) -> Brief:
-    """Returns the same for a short report, with the ranges across models in its one table."""
-    lead, rest = _lead_and_rest(found)
-    if not found.estimable:
-        return Brief(lead, "", pd.DataFrame(), rest, methods.paragraph([found]))
-    shown, caption = table(found).drop(columns="identified"), _heading(found)
-    if found.rivals and found.model.derived:
-        across = {label(q): any_range(found, q.name) for q in found.model.derived}
-        shown["95% range across models"] = pd.Series(across).reindex(shown.index, fill_value="")
-        caption = caption.replace("These numbers", "All columns but the last", 1)
-    if not found.rivals:
-        said = sentences(found)
-        lead, rest = [*lead, said["identified"]], [x for x in rest if x != said["identified"]]
-    return Brief(lead, caption, shown, rest, methods.paragraph([found]))
-
-
 def _lead_and_rest(found: Findings) -> tuple[list[str], list[str]]:
     said = sentences(found)
     if found.estimable:
@@ -274,7 +258,7 @@ def _with(span: str, unit: str) -> str:
 
 def _rivals(found: Findings) -> str:
     if found.better is None:
-        return "No rival fits significantly better than the two-state model, nor is one ruled out."
+        return "No other model fits significantly better than the two-state one, but none is ruled out."
     heights, tests = found.models["log_likelihood"], found.models["p_value"]
     gain = heights[found.better] - heights["two-state"]
     # The rivals are the rows that follow the two-state model and its two limits.
@@ -285,7 +269,7 @@ def _rivals(found: Findings) -> str:
         described += f", with {added.name} = {number(value, 2)}"
     text = (
         f"The {found.better} model ({described}) fits better than the two-state one, by "
-        f"{gain:,.1f} in log-likelihood ({p_value(adjusted)}, adjusted for the number of rivals)."
+        f"{gain:,.1f} in log-likelihood ({p_value(adjusted)}, adjusted for the number of models)."
     )
     if (p := found.better_goodness["p_value"]) < LEVEL:
         text += (
@@ -315,7 +299,9 @@ def _identified(found: Findings) -> str:
     if found.prior:
         text += " Where a parameter is not identified, its posterior depends on the prior."
     if found.status != "ok":
-        return f"The counts are no more variable than a Poisson's: they fix only the mean. {text}"
+        return (
+            f"The counts are no more variable than a Poisson's, so only the mean is known. {text}"
+        )
     if not found.limit:
         return text
     whose = f"The {found.name} model's" if found.better else "The"

@@ -1,4 +1,4 @@
-"""A comparison of groups in plain words."""
+"""The details of a comparison of groups, in plain words."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
 from txkin.words import mechanisms, methods
 from txkin.words.findings import Findings, Mechanisms
-from txkin.words.layout import Brief, Parts, split
+from txkin.words.layout import Parts, split
 from txkin.words.numbers import abridged, estimate, interval, listed, number, p_value
 
 # With more groups than this, only those that changed most clearly get sentences of their own.
@@ -34,21 +34,19 @@ _SUBJECTS = HEADINGS | {
 }
 _FREQUENCY = "burst_frequency"
 SPELLS = (
-    "Bursts much closer together than an mRNA's lifetime count as one, so a larger burst may be a "
-    "longer run of small ones."
+    "Bursts that come much closer together than an mRNA's lifetime cannot be told apart, so a "
+    "larger burst may really be a longer run of small ones."
 )
-# The topics that a report sets apart from the verdict.
-_LIMITS = ("model", "bursting", "steady state", "scope")
 STEADY_STATE = (
-    "Each time is fitted as a steady state. While expression is changing, that misreads the "
-    "bursts, though not the mean."
+    "Each time is fitted as if expression were steady. If it is rising or falling, the means are "
+    "still right, but the burst sizes and frequencies are not."
 )
 #: For a table that holds such an interval.
 UNADJUSTED = (
-    "Intervals are not adjusted for the number of tests, so one can leave out 1 and have no star."
+    "Intervals are not adjusted for the number of tests, so one can exclude 1 and have no star."
 )
-_DECAY_SUFFICES = "So the mean calls for no change in transcription."
-_DECAY_FALLS_SHORT = "The interval of the mean leaves that out, which points to transcription too."
+_DECAY_SUFFICES = "So no change in transcription is needed to explain the mean."
+_DECAY_FALLS_SHORT = "The mean changes by another factor, so transcription seems to change too."
 _TIME_HEADING = re.compile(
     r"time|(?<![a-z])(t|h|hrs?|hours?|mins?|minutes?|days?|zt|ct|hpf)(?![a-z])"
 )
@@ -131,7 +129,8 @@ def sentences(result: Comparison) -> dict[str, str]:
         where = "any group" if len(unproven) == len(result.found) > 2 else result.named(unproven)
         out["bursting"] = (
             f"The counts do not prove that the gene bursts in {where}: a gene that is always on "
-            "is not ruled out, if need be in cells that differ, grow or were counted twice."
+            "would look the same, if cells differ in how fast they transcribe, grow or were counted "
+            "twice."
         )
     if strays := [label for label, fit in result.found.items() if fit.stray]:
         out["stray"] = fit_words.strays(result.named(strays))
@@ -214,25 +213,6 @@ def parts(result: Comparison) -> Parts:
     return [*out, f"{heading}; rates are {first.unit}.", table(result), *scope]
 
 
-def brief(result: Comparison) -> Brief:
-    """Returns the same for a short report, with each group's cells and changes in one table."""
-    limits, verdict = split(sentences(result), *_LIMITS)
-    first, shown, how = result.found[result.reference], table(result), []
-    caption = f"Estimates and 95% intervals that rest on the {first.name} model, {first.unit}."
-    if len(result.changes):
-        changes = folds(result).add_suffix(", fold")
-        shown = shown[shown.columns.intersection(["cells", "replicates", "mean"])].join(changes)
-        shown = shown.fillna("1")
-        caption = _folds_heading(result)
-        how = [
-            methods.comparison(result.changes, bool(first.rivals), result.paired),
-            *[mechanisms.METHODS] * bool(result.together),
-            f"P-values were adjusted by Holm's (1979) method, {methods.FAMILIES}.",
-        ]
-    paragraph = methods.paragraph(list(result.found.values()), *how)
-    return Brief(verdict, caption, shown, limits + _warnings(result), paragraph)
-
-
 def _folds_heading(result: Comparison) -> str:
     text = f"Fold changes over {result.named([result.reference])}, with 95% intervals"
     if per := _per(result.found[result.reference]):
@@ -255,6 +235,22 @@ def _warnings(result: Comparison) -> list[str]:
     return [text[0].upper() + text[1:] for text in said]
 
 
+def longer(group: Findings, reference: Findings) -> float:
+    """Returns how many times as long the mRNA lives in a group; 1 unless both are known."""
+    return group.lifetime / reference.lifetime if group.lifetime and reference.lifetime else 1
+
+
+def silenced(result: Comparison, label: str) -> bool:
+    """Returns whether a group and the reference differ in their share of silent cells."""
+    pair = result.found[label], result.found[result.reference]
+    by_silent = result.changes["model"][result.changes["group"] == label].eq("silent").any()
+    return (
+        by_silent
+        and all(fit.fits for fit in pair)
+        and abs(pair[0].silent - pair[1].silent) > _OTHER_SHARE
+    )
+
+
 def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
     group, reference, mean = result.named([label]), result.named([result.reference]), rows["mean"]
     pair = result.found[label], result.found[result.reference]
@@ -270,11 +266,11 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             f"No change in the {level} is shown in {group} against {reference}: {_times(mean)}.",
             *_suggestions([mean]),
         ]
-    longer = pair[0].lifetime / pair[1].lifetime if pair[0].lifetime and pair[1].lifetime else 1
-    by_decay = longer != 1 and mean.low <= longer <= mean.high
-    if longer != 1:
+    lives = longer(*pair)
+    by_decay = lives != 1 and mean.low <= lives <= mean.high
+    if lives != 1:
         said.append(
-            f"The mRNA lives {number(longer)} times as long in {group}, which alone would change "
+            f"The mRNA lives {number(lives)} times as long in {group}, which alone would change "
             f"the mean by that factor. {_DECAY_SUFFICES if by_decay else _DECAY_FALLS_SHORT}"
         )
     if (fano := rows["fano"]).shown:
@@ -287,15 +283,14 @@ def _change(result: Comparison, label: str, rows: dict[str, Any]) -> str:
             cause = f"no model comes close to the counts of {result.named([name])}"
             return " ".join([*said, f"Bursts cannot be compared, as {cause}."])
     tested = [row for name, row in rows.items() if row.model != "any" and name != _FREQUENCY]
-    silenced = bool(tested) and tested[0].model == "silent"
-    if silenced := silenced and abs(pair[0].silent - pair[1].silent) > _OTHER_SHARE:
+    if by_silence := silenced(result, label):
         said.append(
             f"In the best fit the gene is silent in {pair[0].silent:.0%} of the cells of {group}, "
             f"against {pair[1].silent:.0%}. Any change in bursts is that of the other cells."
         )
     if result.together:
         tested = [row for row in tested if row.shown]
-    to_explain = mean.shown and not (by_decay or silenced)
+    to_explain = mean.shown and not (by_decay or by_silence)
     return " ".join([*said, *_bursts(group, tested, rows.get(_FREQUENCY), to_explain)])
 
 
@@ -357,12 +352,15 @@ def judged(df: pd.Series, paired: bool, named: Callable[[list[str]], str]) -> st
     """Returns what changes were judged against, given each comparison's degrees of freedom."""
     if not df.any():
         return (
-            "With no replicates to judge them against, these statements are about the samples "
-            "themselves. They do not show that the conditions differ."
+            "There are no replicates, so these changes are between the samples. They do not show "
+            "that the conditions differ."
         )
     text = f"Changes are judged against {methods.scatter(paired)}."
     if alone := df.index[df == 0].tolist():
-        text += f" For want of it, {named(alone)} can be compared only as samples."
+        text += (
+            f" But {named(alone)} had one sample on each side, so any difference there may be "
+            "between the dishes."
+        )
     return text
 
 
@@ -373,7 +371,7 @@ def _model(result: Comparison) -> str:
             list(result.changes["model"][result.changes["model"] != "any"].unique()), "or"
         )
         return (
-            "A change in bursts is claimed only if none of the weighed models can do without it. "
+            "A change in bursts is claimed only if every model that was tried needs it. "
             f"Its fold is estimated under the {estimated} model."
         )
     text = f"Bursts are compared under the {result.model} model."

@@ -1,10 +1,12 @@
 """The methods paragraph of a paper, true to how some fits were made."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
+from txkin.rules import PROOF
 from txkin.words.findings import Findings, Fitted
 from txkin.words.numbers import listed, round_number
 
@@ -73,6 +75,31 @@ def comparison(changes: pd.DataFrame, weighed: bool, paired: bool) -> str:
         where = "across all those models" if weighed else f"under the {models[0]} model"
         text += f", and bursts by profile likelihood {where}"
     return f"{text}. Changes were judged {against}."
+
+
+def matrix(how: Mapping[Hashable, Any]) -> str:
+    """Returns how a table of genes was made, given its `attrs`."""
+    counts = "newly made mRNAs of each gene were" if how["labelled"] else "counts of each gene were"
+    said = [
+        f"The {counts} fitted by maximum likelihood to the {how['model']} model of a promoter, with "
+        f"{software()}. Intervals are 95% profile-likelihood intervals (Wilks 1938)."
+    ]
+    if how["size_factors"]:
+        said.append("Each cell's rate of transcription was multiplied by its size factor.")
+    if "bursting" in how["findings"]:
+        said.append(
+            "A gene was taken to burst if every model without bursts fell at least "
+            f"{PROOF:.2f} behind in log-likelihood. Those allowed for silent cells, log-normal "
+            "differences between cells, growth and doublets."
+        )
+    if how["groups"]:
+        against = "replicates" if how["replicated"] else "cells, since there were no replicates"
+        said.append(
+            "Means and Fano factors were compared by methods that assume no promoter model, and "
+            f"bursts by profile likelihood. Changes were judged against the variation between "
+            f"{against}, with false discovery rates by Benjamini and Hochberg (1995)."
+        )
+    return " ".join(said)
 
 
 def software() -> str:

@@ -1,9 +1,14 @@
 """Numbers, intervals and lists as text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import SupportsFloat
 
+from txkin.rules import TOO_WIDE
+
+ANY_VALUE = "any value"
+# No rate, size or fold is this far from 1 in any unit that is used: such an end is the search's.
+_FAR = 1e8
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -32,13 +37,31 @@ def round_number(value: SupportsFloat, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if "." in text and "×" not in text else text
 
 
-def interval(low: float, high: float, most: float = math.inf) -> str:
-    """Returns an interval whose ends may be open: at zero or -inf, and at `most`."""
+def usable(low: float, high: float) -> tuple[float, float]:
+    """Returns an interval with each end opened that lies too far out to be worth quoting."""
+    if not low >= 0:
+        return low, high
+    low, high = low * (low > 1 / _FAR), high if high < _FAR else math.inf
+    if low and TOO_WIDE * low < high < math.inf:
+        # The end nearer to 1 is kept, unless it is far out too.
+        keeps_low = low * high > 1 and low > 1 / TOO_WIDE
+        return low * keeps_low, high if low * high <= 1 and high < TOO_WIDE else math.inf
+    return low, high
+
+
+def interval(
+    low: float, high: float, most: float = math.inf, style: Callable[[float], str] = number
+) -> str:
+    """Returns an interval whose ends may be open: at zero or -inf, and at `most`.
+
+    One that spans more than a thousandfold is given as a bound, or as "any value".
+    """
     if math.isnan(low):
         return "-"
+    low, high = usable(low, high)
     if low in (0, -math.inf):
-        return "any value" if high >= most else f"{number(high)} or less"
-    return f"{number(low)} or more" if high >= most else f"{number(low)} to {number(high)}"
+        return ANY_VALUE if high >= most else f"{style(high)} or less"
+    return f"{style(low)} or more" if high >= most else f"{style(low)} to {style(high)}"
 
 
 def estimate(value: float, low: float, high: float, most: float = math.inf) -> str:

@@ -1,4 +1,4 @@
-"""The genes of a long table, summed up in plain words."""
+"""The details of the genes of a long table, in plain words."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from txkin.words import groups as group_words
 from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.groups import Comparison
-from txkin.words.layout import Brief, Parts
+from txkin.words.layout import Parts
 from txkin.words.numbers import abridged, counted, listed
 
 # A sentence names no more genes than this. The table has the rest.
@@ -30,45 +30,42 @@ class Genes(NamedTuple):
     sampled: list[Findings]
 
 
-def brief(result: Genes) -> Brief:
-    """Returns the verdict on all the genes, a row for each, and what they rest on."""
-    found = result.found
-    genes = _genes(found)
-    verdict = [f"{counted(len(genes) + len(result.failures), 'gene')}."]
+def paragraph(result: Genes) -> str:
+    """Returns the methods."""
     how = []
     if len(result.changes):
-        verdict = _changes(result)
-        caption, table = _folds(result)
-        weighed = any(fit.rivals for fit in found.values())
+        weighed = any(fit.rivals for fit in result.found.values())
         paired = any(gene.paired for gene in result.compared.values())
         how = [
             methods.comparison(result.changes, weighed, paired),
             "False discovery rates were controlled across genes (Benjamini and Hochberg 1995), "
             f"{methods.FAMILIES}.",
         ]
-    else:
-        verdict = _bursting(found) or verdict
-        caption, table = _estimates(found)
-    verdict += [f"{gene} could not be fitted. {why}" for gene, why in result.failures.items()]
-    paragraph = methods.paragraph([*result.sampled, *found.values()], *how)
-    return Brief(verdict, caption, table, _limits(result), paragraph)
+    return methods.paragraph([*result.sampled, *result.found.values()], *how)
 
 
 def sentences(result: Genes) -> dict[str, str]:
     """Returns the verdict, and what it rests on."""
-    said = brief(result)
-    return {"verdict": " ".join(said.verdict), "limits": " ".join(said.limits)}
+    return {"verdict": " ".join(_verdict(result)), "limits": " ".join(limits(result))}
 
 
 def table(result: Genes) -> pd.DataFrame:
     """Returns a row for each gene: its changes, or with no groups its estimates."""
-    return brief(result).table
+    return _captioned(result)[1]
 
 
 def parts(result: Genes) -> Parts:
     """Returns the verdict, a row for each gene, and the limits."""
-    said = brief(result)
-    return [*said.verdict, said.caption, said.table, *said.limits]
+    return [*_verdict(result), *_captioned(result), *limits(result)]
+
+
+def _verdict(result: Genes) -> list[str]:
+    said = _changes(result) if len(result.changes) else _bursting(result.found)
+    return said + [f"{gene} could not be fitted. {why}" for gene, why in result.failures.items()]
+
+
+def _captioned(result: Genes) -> tuple[str, pd.DataFrame]:
+    return _folds(result) if len(result.changes) else _estimates(result.found)
 
 
 def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
@@ -83,8 +80,8 @@ def _bursting(found: dict[tuple[str, str], Findings]) -> list[str]:
     said = [f"The counts show bursting in {_share(bursting, _genes(found))}."]
     if len(bursting) < len(_genes(weighed)):
         said[0] += (
-            " For the rest, they do not rule out a gene that is always on, if need be in cells "
-            "that differ, so their burst sizes and frequencies rest wholly on the model."
+            " For the rest, a gene that is always on would look the same, if cells differ in how "
+            "fast they transcribe. So do not quote their burst sizes or frequencies."
         )
     for name in dict.fromkeys(fit.better for fit in weighed.values() if fit.better):
         better = {key: fit for key, fit in weighed.items() if fit.better == name}
@@ -175,7 +172,8 @@ def _estimates(found: dict[tuple[str, str], Findings]) -> tuple[str, pd.DataFram
     return caption, table[list(dict.fromkeys([*max(rows, key=len), *table]))]
 
 
-def _limits(result: Genes) -> list[str]:
+def limits(result: Genes) -> list[str]:
+    """Returns what the verdict rests on, and what is amiss in single genes."""
     said, found = [], result.found
     first = next(iter(result.compared.values()), None)
 

@@ -2,10 +2,8 @@
 
 import pandas as pd
 
+from txkin.rules import POWER
 from txkin.words.numbers import number
-
-#: An experiment is advised if it has this chance, the power that is usually asked of a test.
-LIKELY = 0.8
 
 
 def advice(table: pd.DataFrame, cells: int) -> str:
@@ -21,7 +19,7 @@ def advice(table: pd.DataFrame, cells: int) -> str:
     else:
         name = f"a {best['experiment']} that is sampled after {number(best['time'])}"
     chance = f"a chance of {min(best['chance'], 0.99):.0%}{' or more' * int(best['chance'] > 0.99)}"
-    if best["chance"] < LIKELY:
+    if best["chance"] < POWER:
         return (
             f"With {cells:,} cells, none of these experiments is likely to fix k_off. The best is "
             f"{name}, with {chance}."

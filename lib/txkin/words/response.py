@@ -1,4 +1,4 @@
-"""A response to a stimulus in plain words."""
+"""The details of a response to a stimulus, in plain words."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from txkin.time_units import SYMBOLS
 from txkin.words import fit
 from txkin.words.findings import Fitted
 from txkin.words.fit import chi_squared
-from txkin.words.layout import Brief, Parts, split
+from txkin.words.layout import Parts, split
 from txkin.words.methods import power, software
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
@@ -44,6 +44,9 @@ class Findings(Fitted):
     rivals: dict[str, float]
     means: dict[str, float]
     dispersion: float
+    #: The time at which the mean is most clearly far from rest; the means at rest and then;
+    #: and the 95% interval of their ratio.
+    furthest: tuple[float, float, float, float, float]
     #: The times at which the mean clearly changes its direction.
     turns: list[float]
     #: The time and count of a cell that the fit all but forbids.
@@ -68,7 +71,7 @@ def misfit(found: Findings) -> str | None:
     if found.dispersion > 1:
         test = chi_squared(found.means)
         if len(found.turns) >= PROTOCOLS[found.protocol]:
-            turn = _time(found, found.turns[PROTOCOLS[found.protocol] - 1])
+            turn = at_time(found, found.turns[PROTOCOLS[found.protocol] - 1])
             pulse = "" if found.protocol == "pulse" else "Fit a pulse, or "
             said.append(
                 f"A {found.protocol} cannot follow the means, which turn at {turn} ({test}). "
@@ -80,8 +83,8 @@ def misfit(found: Findings) -> str | None:
                 f"differ, or a {found.protocol} is too simple."
             )
         said.append(
-            f"To match, intervals are widened about {number(found.dispersion**0.5, 2)}-fold, and "
-            "it takes more to rule out a mechanism."
+            "So read the fit's numbers as rough. To allow for that, its intervals were made about "
+            f"{number(found.dispersion**0.5, 2)} times as wide."
         )
     if found.goodness["p_value"] < LEVEL:
         tests = found.times["p_value"]
@@ -94,7 +97,7 @@ def misfit(found: Findings) -> str | None:
         )
     if found.stray:
         said.append(
-            f"A cell with {found.stray[1]:,} mRNAs, at {_time(found, found.stray[0])}, lies "
+            f"A cell with {found.stray[1]:,} mRNAs, at {at_time(found, found.stray[0])}, lies "
             "far outside the fit. Look at its image, and fit again without it."
         )
     return " ".join(said) or None
@@ -114,7 +117,7 @@ def table(found: Findings) -> pd.DataFrame:
         quantity = found.quantities[str(name)]
         # A rate is known by its name, and what follows from the rates by its words.
         is_named = quantity.name.split("_fold")[0].removesuffix("_second") in (*rates, "decay")
-        own = fit.estimate_columns(row, _most(found, quantity))
+        own = fit.estimate_columns(row, most(found, quantity))
         rows[quantity.name if is_named else quantity.words] = own
         if row["profile_low"] == row["profile_high"]:
             own["95% interval"] = "-"
@@ -131,12 +134,6 @@ def parts(found: Findings) -> Parts:
     allowed = " under two states. One is plausible if any model allows it" * bool(found.rivals)
     ranking = [f"The mechanisms, each at its best{allowed}:", _mechanisms(found)]
     return [*lead, _heading(found), table(found), *ranking, "Each time:", _times(found), *rest]
-
-
-def brief(found: Findings) -> Brief:
-    """Returns the same for a short report."""
-    lead, rest = split(sentences(found), *_LEAD)
-    return Brief(lead, _heading(found), table(found), rest, methods(found))
 
 
 def methods(found: Findings) -> str:
@@ -179,7 +176,7 @@ def methods(found: Findings) -> str:
 def _data(found: Findings) -> str:
     times = found.times
     text = f"{times['cells'].sum():,} cells at {len(times)} times"
-    text += f", from {round_number(times.index[0])} to {_time(found, times.index[-1])}"
+    text += f", from {round_number(times.index[0])} to {at_time(found, times.index[-1])}"
     text += fit.replicates_and_missing(found, ",")
     return f"{text}. They are fitted as a {found.protocol}: {_PROTOCOLS[found.protocol]}."
 
@@ -253,7 +250,7 @@ def _rivals(found: Findings) -> str:
 
 def _across(found: Findings, name: str) -> str:
     row = found.summary.loc[name]
-    return interval(row["any_low"], row["any_high"], _most(found, found.quantities[name]))
+    return interval(row["any_low"], row["any_high"], most(found, found.quantities[name]))
 
 
 def _fits(found: Findings) -> str:
@@ -329,7 +326,7 @@ def _times(found: Findings) -> pd.DataFrame:
     shown = found.times[list(names)].map(_or_dash).rename(columns=names)
     shown.insert(0, "cells", found.times["cells"].map("{:,}".format))
     shown["test of fit"] = found.times["p_value"].map(p_value)
-    return shown.rename(index=lambda t: _time(found, t)).rename_axis(None)
+    return shown.rename(index=lambda t: at_time(found, t)).rename_axis(None)
 
 
 def _or_dash(value: float) -> str:
@@ -358,15 +355,16 @@ def _folds(found: Findings, name: str) -> str:
     return text
 
 
-def _most(found: Findings, quantity: Quantity) -> float:
+def most(found: Findings, quantity: Quantity) -> float:
+    """Returns the highest value that a quantity can have."""
     is_change = quantity.kind == "time" and quantity.name != "half_life"
     return found.times.index[-1] * (1 - 1e-12) if is_change else fit.most(quantity)
 
 
 def _estimate(found: Findings, name: str) -> str:
-    row, most = found.summary.loc[name], _most(found, found.quantities[name])
+    row, highest = found.summary.loc[name], most(found, found.quantities[name])
     ends = "any" if found.better and not math.isnan(row["any_low"]) else "profile"
-    text = estimate(row["mle"], row[f"{ends}_low"], row[f"{ends}_high"], most)
+    text = estimate(row["mle"], row[f"{ends}_low"], row[f"{ends}_high"], highest)
     return text.replace("any value", "an unknown amount" if name.endswith("fold") else "not fixed")
 
 
@@ -374,5 +372,6 @@ def _unit(found: Findings) -> str:
     return SYMBOLS.get(found.time_unit or "", "")
 
 
-def _time(found: Findings, time: float) -> str:
+def at_time(found: Findings, time: float) -> str:
+    """Returns a time with its unit."""
     return f"{round_number(time, 4)} {_unit(found)}".rstrip()

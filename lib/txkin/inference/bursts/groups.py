@@ -9,7 +9,7 @@ import pandas as pd
 from txkin import progress as showing
 from txkin import rules
 from txkin.errors import InputError
-from txkin.inference.bursts import units
+from txkin.inference.bursts import advice, units
 from txkin.inference.bursts.analysis import replicates
 from txkin.inference.bursts.analysis.changes import compared
 from txkin.inference.bursts.analysis.comparison import Comparison
@@ -22,7 +22,8 @@ from txkin.jsonable import jsonable
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
 from txkin.words import groups as words
-from txkin.words.findings import Mechanisms
+from txkin.words.findings import Advice, Mechanisms
+from txkin.words.short import groups as short
 
 #: More groups than this cannot be shown or read, and usually mean that the wrong column was named.
 MAX_GROUPS = 200
@@ -35,7 +36,7 @@ _JOINT = ("mechanism", "changed", "either", "plausible", "restriction")
 class Groups(Result):
     """A fit for each group, and how each differs from the reference group."""
 
-    _writer = words
+    _short, _writer = short, words
     fits: dict[str, Fit]
     reference: str
     #: One row per group and `parameter`, from the mean first to the Fano factor last: the
@@ -145,6 +146,12 @@ class Groups(Result):
     def changes_table(self) -> pd.DataFrame:
         """Returns the fold changes as text, a row for each group."""
         return words.folds(self.findings())
+
+    def advice(self) -> Advice | None:
+        """Returns the further measurement most likely to settle what is open, if anything is."""
+        found = {label: fit.findings(sampled=False) for label, fit in self.fits.items()}
+        analyses = {label: analysis_of(fit) for label, fit in self.fits.items()}
+        return advice.for_groups(analyses, found, self.changes)
 
     def findings(self) -> words.Comparison:
         """Returns what was found, as plain data, with only the posteriors already sampled."""

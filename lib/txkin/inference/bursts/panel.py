@@ -1,7 +1,7 @@
 """`txkin.fit_panel`: every gene of a long table, each fitted as it would be alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from txkin import progress as showing
 from txkin import rules
 from txkin.errors import InputError
-from txkin.inference.bursts import units
+from txkin.inference.bursts import advice, units
 from txkin.inference.bursts.analysis.comparison import shown
 from txkin.inference.bursts.fitting import fit, resolve_model
 from txkin.inference.bursts.genes.workers import open_pool
@@ -21,7 +21,9 @@ from txkin.inference.bursts.result import Fit
 from txkin.jsonable import jsonable
 from txkin.reading.names import spelt_as_in
 from txkin.words import panel as words
+from txkin.words.findings import Advice
 from txkin.words.groups import noun_for
+from txkin.words.short import panel as short
 
 _PER_CELL = ("frequency", "replicate", "copies", "size")
 _DURATIONS = ("half_life", "lifetime")
@@ -32,7 +34,7 @@ _CHANGE = {"low": "fold_low", "high": "fold_high", "model": "comparison_model"}
 class Panel(Result):
     """Several genes, each fitted on its own. Print it for an overview."""
 
-    _writer = words
+    _short, _writer = short, words
     #: Each gene's `Fit`, or its `Groups` if the cells have groups.
     genes: dict[str, Fit | Groups]
     #: Why each of the other genes could not be fitted.
@@ -96,6 +98,28 @@ class Panel(Result):
         genes = {gene: result.to_dict() for gene, result in self.genes.items()}
         genes |= {gene: {"status": "failed", "error": why} for gene, why in self.failures.items()}
         return {"genes": genes, "changes": jsonable(self.changes.to_dict("records"))}
+
+    def advice(self) -> Advice | None:
+        """Returns the further measurement most likely to settle the most that is open."""
+        if (
+            len(self.changes)
+            and (means := self.changes.query("parameter == 'mean'").dropna(subset="p_value")).size
+        ):
+            if not means["replicate_df"].any():
+                return Advice("replicates", "conditions")
+            means = means[means["replicate_df"] > 0]
+            # If most changes are shown, their cause is what is open. Otherwise they themselves are.
+            ranked = means[means["shown"] == (means["shown"].mean() >= 0.5)].sort_values("p_value")
+            gene = ranked["gene"].iloc[len(ranked) // 2]
+            own = self.genes[gene]
+            assert isinstance(own, Groups)
+            found = replace(own, changes=self.changes[self.changes["gene"] == gene]).advice()
+            return found and found._replace(example=gene)
+        every = (fit.findings(sampled=False) for fit in self.fits().values())
+        if not (unproved := [found for found in every if found.without_bursts]):
+            return None
+        counted = np.array([(own.level[0], own.noise[0], own.n_cells) for own in unproved])
+        return advice.for_genes(counted, unproved[0].reference_size is not None, sequenced=False)
 
     def findings(self) -> words.Genes:
         """Returns what was found, as plain data."""

@@ -1,25 +1,32 @@
 """What `Fit`, `Groups`, `Panel` and `Response` share."""
 
+from functools import cached_property
 from types import ModuleType
 from typing import Any, Self
 
 import pandas as pd
 
+from txkin.words.findings import Advice
 from txkin.words.layout import Brief, Parts, Shown
 
 
 class Result(Shown):
     """A result whose every sentence and table is made from its `findings`."""
 
-    # The module that writes its `sentences`, `table`, `brief` and `parts`.
+    # The modules that write its short answer, and its `sentences`, `table` and `parts`.
+    _short: ModuleType
     _writer: ModuleType
 
     def findings(self) -> Any:
         """Returns what was found, as plain data."""
         raise NotImplementedError
 
+    def advice(self) -> Advice | None:
+        """Returns the further measurement most likely to settle what is open, if anything is."""
+        raise NotImplementedError
+
     def sentences(self) -> dict[str, str]:
-        """Returns the findings in plain words, by topic, in the order in which they are read."""
+        """Returns the details in plain words, by topic, in the order in which they are read."""
         return self._writer.sentences(self.findings())
 
     def table(self) -> pd.DataFrame:
@@ -28,15 +35,19 @@ class Result(Shown):
 
     def methods(self) -> str:
         """Returns a paragraph for the methods section of a paper."""
-        return self.brief().methods
+        return self._short.brief(self._in_suitable_unit().findings(), None).methods
 
     def brief(self) -> Brief:
-        """Returns what a short report says, with rates in a unit that suits them."""
-        return self._writer.brief(self._in_suitable_unit().findings())
+        """Returns the short answer piece by piece, with rates in a unit that suits them."""
+        return self._short.brief(self._in_suitable_unit().findings(), self._advised)
 
     def parts(self) -> Parts:
-        """Returns what is printed: paragraphs and tables, with rates in a unit that suits them."""
+        """Returns the paragraphs and tables of the details, with rates in the same unit."""
         return self._writer.parts(self._in_suitable_unit().findings())
+
+    @cached_property
+    def _advised(self) -> Advice | None:
+        return self.advice()
 
     def _in_suitable_unit(self) -> Self:
         return self.per() if hasattr(self, "per") else self

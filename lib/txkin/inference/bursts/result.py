@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from txkin.errors import InputError
-from txkin.inference.bursts import priors, units
+from txkin.inference.bursts import advice, priors, units
 from txkin.inference.bursts.analysis import predictions, replicates, stray
 from txkin.inference.bursts.analysis.one_gene import Analysis, gains
 from txkin.inference.bursts.analysis.sampler import Sampler
@@ -25,7 +25,8 @@ from txkin.models.bursts.quantities import Quantity
 from txkin.solvers.scaled import MAX_M
 from txkin.telegraph import numbers
 from txkin.words import fit as words
-from txkin.words.findings import Findings
+from txkin.words.findings import Advice, Findings
+from txkin.words.short import gene as short
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
@@ -48,12 +49,12 @@ _PLAIN = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
-    """A promoter model fitted to one gene. Print it for an account in plain words.
+    """A promoter model fitted to one gene. Print it for the short answer.
 
     Every rate that it reports is in the same `unit`. The burst size is a number of mRNAs.
     """
 
-    _writer = words
+    _short, _writer = short, words
     _analysis: Analysis
     _sampler: Sampler | None
     prior: Any
@@ -399,6 +400,10 @@ class Fit(Result):
             self._kept["stray"] = stray.stray_count(self._analysis)
         return self._kept["stray"]
 
+    def advice(self) -> Advice | None:
+        """Returns the further measurement most likely to settle what is open, if anything is."""
+        return advice.for_gene(self._analysis, self.findings(sampled=False))
+
     def findings(self, sampled: bool = True) -> Findings:
         """Returns what was found, as plain data. Unless `sampled`, it leaves out the posterior."""
         analysis, better = self._analysis, self.better_model
@@ -417,6 +422,8 @@ class Fit(Result):
             n_missing=self.n_missing,
             n_replicates=self.n_replicates,
             mean=self.mean,
+            level=analysis.as_counted[0],
+            noise=analysis.as_counted[1],
             dispersion_p=self.dispersion_p,
             unit=self.unit,
             summary=self.summary() if sampled else self._profiles,

@@ -14,7 +14,7 @@ from txkin.inference.rhythms.hidden.unknowns import MODELS, RIVAL, SIGNS
 from txkin.inference.rhythms.hidden.verdict import MISFIT_LEVEL, Evidence, best, leads
 from txkin.inference.rhythms.posterior import BAND, Posterior, band
 from txkin.observations.account import InputSummary
-from txkin.words.layout import Parts, Shown
+from txkin.words.layout import Brief, Parts, Shown
 
 DAY = 24.0
 #: Rows of the ranking that are printed. The files and `HiddenTF.candidates` hold them all.
@@ -240,8 +240,12 @@ class HiddenTF(Shown):
             result[sign] = peak | {"band": BAND} | curve
         return result
 
+    def brief(self) -> Brief:
+        """Returns the short answer, piece by piece."""
+        return Brief(self.verdict(), "", _formatted(self.summary()), self.naming(), "")
+
     def parts(self) -> Parts:
-        """Returns the paragraphs and tables that are printed."""
+        """Returns the paragraphs and tables of the details."""
         parts: Parts = [" ".join(self.verdict()), _formatted(self.summary())]
         parts += filter(None, [" ".join(self.regulation()), " ".join(self.naming())])
         if self._ranking:

@@ -11,7 +11,9 @@ from txkin.errors import InputError
 from txkin.inference.bursts.analysis import predictions, replicates, rivals
 from txkin.inference.bursts.analysis.fits import RATE_PER_COPY, Fits
 from txkin.inference.bursts.analysis.solution import Solution, anchor
+from txkin.inference.bursts.data import noise
 from txkin.inference.bursts.data.sample import Sample
+from txkin.inference.engine import scatter
 from txkin.models.bursts import conditions
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.model import Model
@@ -61,6 +63,17 @@ class Analysis:
         if not self.estimable:
             return None
         return self.rivals.fits if self.rivals else predictions.is_close(self.solution, self.data)
+
+    @cached_property
+    def as_counted(self) -> tuple[tuple[float, float, float], ...]:
+        """The mean and the Fano factor, which need no model, each with its 95% interval."""
+        found = []
+        for own in (self.sample.levels.as_one_gene(), noise.measure([self.data])):
+            spread = scatter.of_one(own.replicates)
+            half = scatter.Z * np.sqrt(spread.chance)[:, None] * [0, -1, 1]
+            logs = scatter.widened(half, spread._replace(shift=0 * spread.shift)) + spread.shift
+            found.append(tuple(np.exp(logs[0]).tolist()))
+        return tuple(found)
 
     @property
     def solution(self) -> Solution:

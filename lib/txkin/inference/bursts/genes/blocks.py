@@ -73,4 +73,11 @@ def _rivals(fits: Fits, tested: np.ndarray) -> Columns:
         rival[tested], p[tested], bursting[tested] = test_rivals(genes, values, nodes.tolist())
     if len(poor := np.flatnonzero(bursting & (fits.goodness[:, 2] < MISFIT_P))):
         bursting[poor] = Fits(fits.model, [fits.genes[i] for i in poor]).close()
-    return {"bursting_shown": bursting, "rival": rival, "rival_p": p}
+    with np.errstate(all="ignore"):
+        mean, noise = fits.model.moments(fits.values)
+    return {
+        "fitted_fano": 1 + mean * noise,
+        "bursting_shown": bursting,
+        "rival": rival,
+        "rival_p": p,
+    }

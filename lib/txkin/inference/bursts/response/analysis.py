@@ -86,15 +86,16 @@ class Analysis:
         ends = self._intervals()
         #: Each quantity's estimate and 95% interval, on its scale without ends.
         self.table = self.search.table(self.best, ends)
-        self.rivals, across = None, np.full(ends.shape, np.nan)
+        #: The same under the best model, with ranges across models. They are NaN where there is none.
+        self.rivals, self.across_models = None, np.full(self.table.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Weighing the rivals")
             self.rivals = rivals.search_rivals(
                 self.search, course, mechanisms, self.table[:, 1:], self.dispersion
             )
-            across = self.rivals.ends
-        #: The same estimates with their ranges across models, which are NaN where there is none.
-        self.across_models = np.hstack([self.table[:, :1], across])
+            self.across_models = across = self.rivals.table
+            own = np.isnan(across[:, 0]) & ~np.isnan(across[:, 1])
+            across[own, 0] = self.table[own, 0]
         # How the replicates scatter in the coordinates, if any follow the course.
         self._scatter: tables.Directions | None = None
         if course.crossed:

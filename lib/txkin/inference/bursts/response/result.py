@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from txkin.errors import InputError
 from txkin.inference.bursts.reported import Result
@@ -19,9 +20,11 @@ from txkin.models.bursts import conditions
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism, mechanism_name
-from txkin.rules import STRAY
+from txkin.rules import LEVEL, STRAY
 from txkin.telegraph import numbers
 from txkin.words import response as words
+from txkin.words.findings import Advice
+from txkin.words.short import response as short
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
@@ -35,12 +38,12 @@ _PLAIN = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Response(Result):
-    """A response fitted to counts at several times. Print it for an account in plain words.
+    """A response fitted to counts at several times. Print it for the short answer.
 
     Rates are those of the resting cells, and every fold is relative to them.
     """
 
-    _writer = words
+    _short, _writer = short, words
     _analysis: Analysis
     _draws: "Posterior | None"
     #: The unit of every time, such as "minute"; None if the times did not name one.
@@ -156,7 +159,8 @@ class Response(Result):
         `mle` is the estimate under the best mechanism. `profile_low` and `profile_high` are the 95%
         interval across mechanisms, and `identified` says whether both its ends are closed. `map`,
         `median`, `low` and `high` describe the posterior under the best mechanism. `any_low` and
-        `any_high` are the 95% range across mechanisms and models.
+        `any_high` are the 95% range across mechanisms and models, and `any_mle` is the estimate
+        under the best of those.
         """
         drawn = ["map", "median", "low", "high"]
         table = self.posterior.table if self.posterior else pd.DataFrame(columns=drawn, dtype=float)
@@ -257,6 +261,10 @@ class Response(Result):
             | {"times": found.times.reset_index().to_dict("records")}
         )
 
+    def advice(self) -> Advice | None:
+        """Returns the further measurement most likely to settle what is open, if anything is."""
+        return None if self._analysis.course.crossed else Advice("replicates", "course")
+
     def findings(self) -> words.Findings:
         """Returns what was found, as plain data."""
         return self._findings
@@ -265,6 +273,17 @@ class Response(Result):
     def _pace(self) -> float:
         """The analysis's units of time in one of the user's."""
         return SPAN / self._analysis.course.clock[-1]
+
+    def _furthest(self) -> tuple[float, float, float, float, float]:
+        course = self._analysis.course
+        mean, error, _ = course.moments()
+        known = np.maximum(mean, error)
+        logs, spread = np.log(known / known[0]), np.hypot(error / known, error[0] / known[0])
+        # The furthest of several means is partly lucky, so its interval holds for all at once.
+        half = special.ndtri(1 - LEVEL / 2 / (len(mean) - 1)) * spread * self.dispersion**0.5
+        j = 1 + int((np.abs(logs) - half)[1:].argmax())
+        low, high = np.exp(logs[j] + half[j] * np.array([-1, 1]))
+        return course.clock[j], mean[0], mean[j], low * (mean[j] > 0), high if mean[0] else math.inf
 
     def _stray(self) -> tuple[float, int] | None:
         """The time and count of the least likely cell, if the fit all but forbids one like it."""
@@ -297,18 +316,23 @@ class Response(Result):
     @cached_property
     def _estimates(self) -> pd.DataFrame:
         analysis = self._analysis
-        rows = self._shown(np.hstack([analysis.table, analysis.across_models[:, 1:]]).T)
+        rows = self._shown(np.hstack([analysis.table, np.roll(analysis.across_models, -1, 1)]).T)
         closed = pd.Series(
             np.isfinite(analysis.table[:, 1:]).all(axis=1), [*analysis.stimulus.quantities]
         )
-        rows["half_life"], closed["half_life"] = rows["half_life"][[0, 2, 1, 4, 3]], closed["decay"]
+        rows["half_life"], closed["half_life"] = (
+            rows["half_life"][[0, 2, 1, 4, 3, 5]],
+            closed["decay"],
+        )
         for name, (slope, error) in analysis.course.slopes.items():
-            ends = slope + Z * error * np.array([0, -1, 1, np.nan, np.nan])
+            ends = slope + Z * error * np.array([0, -1, 1, np.nan, np.nan, np.nan])
             rows[name], closed[name] = (
                 ends if name == "size_power" else np.exp(ends),
                 error < np.inf,
             )
-        frame = pd.DataFrame(rows, ["mle", "profile_low", "profile_high", "any_low", "any_high"]).T
+        frame = pd.DataFrame(
+            rows, ["mle", "profile_low", "profile_high", "any_low", "any_high", "any_mle"]
+        ).T
         frame.insert(3, "identified", closed)
         return frame
 
@@ -334,6 +358,7 @@ class Response(Result):
             means=self.fit_of_means,
             dispersion=self.dispersion,
             stray=self._stray(),
+            furthest=self._furthest(),
             turns=course.clock[predictions.turns(course)].tolist(),
             n_missing=course.n_missing,
             n_replicates=len(course.replicates) or 1,

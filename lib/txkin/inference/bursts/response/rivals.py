@@ -13,6 +13,7 @@ from txkin import rules
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search, inside
+from txkin.inference.bursts.response.tables import shares_of_course
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.catalogue.extrinsic import Extrinsic
@@ -41,8 +42,9 @@ class _ThreeKinds(Extrinsic):
 class Rivals(NamedTuple):
     """What the rivals add to a two-state fit."""
 
-    #: The ends of each of its quantities across models; NaN unless that is `SHARED`.
-    ends: np.ndarray
+    #: Each of its quantities under the best model, and its ends across models; NaN unless that
+    #: quantity is `SHARED`. An estimate is NaN too if no rival gains anything.
+    table: np.ndarray
     #: How far each rival's best log-likelihood lies above the two-state one, on the thinned counts.
     gains: dict[str, float]
     #: Each mechanism's two-state height there, and the most that any rival gains under it.
@@ -96,4 +98,16 @@ def search_rivals(
         found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
-    return Rivals(across, gains, heights, gain_under, rules.better_model(gains, tests))
+    leader, centre = searches[ranked[0]], np.full(len(ends), np.nan)
+    if gains[ranked[0]] > _TOLERANCE:
+        best = min(mechanisms, key=lambda m: leader.stimulus.parameters(m) - leader.height(m))
+        hypothesis, point = leader.best(best)
+        values = shares_of_course(leader.stimulus, hypothesis, point.quantities[:, None])
+        centre[rows] = values[leader.stimulus.places(names), 0].clip(*across[rows].T)
+    return Rivals(
+        np.column_stack([centre, across]),
+        gains,
+        heights,
+        gain_under,
+        rules.better_model(gains, tests),
+    )

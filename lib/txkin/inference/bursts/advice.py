@@ -1,0 +1,155 @@
+"""The one further measurement that is most likely to settle what some counts leave open."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from txkin import rules
+from txkin.inference.bursts.analysis import forecast
+from txkin.inference.bursts.analysis.one_gene import Analysis
+from txkin.words.findings import Advice, Findings
+
+# Cells of one kind seldom differ in size by more than this share of the mean.
+_SIZE_SPREAD = 0.6
+# A change in the mean that is smaller than the first is seldom worth an experiment, and the second is
+# the usual cut in a matrix.
+_LEAST_FOLD, _USUAL_FOLD = 1.3, 1.5
+_MOST_REPLICATES = 30
+# What is tried: so many times the cells, or the molecules that are detected in each.
+_MORE_CELLS, _DEEPER = 5, 3
+# So many genes stand for a matrix, and a step must settle this share of them to be advised.
+_SAMPLED, _WORTHWHILE = 40, 0.1
+
+
+def for_gene(analysis: Analysis, found: Findings) -> Advice | None:
+    """Returns what would show whether a gene bursts, or else narrow the range of its bursts."""
+    if not (found.estimable and found.rivals and found.model.derived):
+        return None
+    if found.without_bursts == "Poisson":
+        # The interval of ln(noise) shrinks as the root of the cells.
+        times = (math.log(found.noise[2] / found.noise[0]) / math.log(1.1)) ** 2
+        cells = forecast.enough(times * found.n_cells) if times > 4 else None
+        return Advice("cells", "noise", cells) if cells else None
+    if found.without_bursts:
+        return _to_show_bursts(analysis, found)
+    if not found.fits:
+        return Advice("sorting", "bursting")
+    low, high = found.summary.loc["burst_size", ["any_low", "any_high"]]
+    if high <= rules.WIDE * low:
+        return None
+    # The range before the scatter between replicates is added, and that scatter's part in it.
+    alone = analysis.ranges[0, 2] - analysis.ranges[0, 1]
+    if alone < math.log(rules.WIDE) and 2 * alone**2 < math.log(high / low) ** 2:
+        return Advice("replicates", "range")
+    cells = forecast.enough(_MORE_CELLS * found.n_cells) or forecast.CELLS[-1]
+    for n in dict.fromkeys([cells, forecast.CELLS[-1]]) if cells >= 2 * found.n_cells else ():
+        if (span := forecast.span(forecast.as_fitted(analysis), n)) < rules.WIDE / 2:
+            return Advice("cells", "range", n, span)
+    return Advice("label", "range")
+
+
+def for_groups(
+    analyses: Mapping[str, Analysis], found: Mapping[str, Findings], changes: pd.DataFrame
+) -> Advice | None:
+    """Returns what would show whether groups differ, or else which way their bursts do."""
+    means = changes[(changes["parameter"] == "mean") & changes["p_value"].notna()]
+    if means.empty:
+        return None
+    if not means["replicate_df"].any():
+        return Advice("replicates", "conditions")
+    clearest = means.loc[means["p_value"].idxmin()]
+    pair = [clearest["reference"], clearest["group"]]
+    if not changes["shown"].any():
+        now = 2 / sum(1 / found[label].n_replicates for label in pair)
+        return _to_show_change(clearest, now, len(means) + 1, len(means))
+    rates = changes[changes["shown"] & (changes["model"] != "any")]
+    if len(rates):
+        faster = rates["parameter"].eq("k_on").any()
+        same = len({fit.lifetime for fit in found.values()}) == 1
+        return Advice("half-life", "decay") if faster and same else None
+    if not all(found[label].estimable and found[label].rivals for label in pair):
+        return None
+    for label in pair:
+        if found[label].without_bursts or not found[label].fits:
+            own = for_gene(analyses[label], found[label])
+            if own is None or own.step != "cells" or own.question != "bursting":
+                return own
+    fewest = min(found[label].n_cells for label in pair)
+    first, second = (forecast.as_fitted(analyses[label]) for label in pair)
+    cells = forecast.cells_to_tell_apart(first, second, fewest)
+    return Advice("cells", "cause", cells) if cells else Advice("label", "cause")
+
+
+def for_genes(counted: np.ndarray, sized: bool, sequenced: bool) -> Advice | None:
+    """Returns what would show bursting in the most genes, of some in which it is not shown.
+
+    `counted` has a row for each: its mean, its Fano factor and its number of cells.
+    """
+    mean, fano, cells = counted.T
+    usable = np.flatnonzero((fano > 1) & (mean > 0))
+    if not len(usable):
+        return None
+    ranked = usable[np.argsort(mean[usable], kind="stable")]
+    some = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), _SAMPLED)).round().astype(int)]
+
+    def settled(deeper: int, n: Sequence[int]) -> float:
+        truths = [forecast.bursty(deeper * mean[i], 1 + deeper * (fano[i] - 1)) for i in some]
+        return float(forecast.bursting_shown(truths, n).mean()) * len(usable)
+
+    usual, options = float(np.median(cells[some])), []
+    if 2 * usual <= (n := forecast.enough(max(_MORE_CELLS * usual, 1000)) or forecast.CELLS[-1]):
+        options.append(Advice("cells", "genes", n, settled(1, [n] * len(some))))
+    if sequenced:
+        options.append(
+            Advice("depth", "genes", _DEEPER, settled(_DEEPER, cells[some].astype(int).tolist()))
+        )
+    best = max(options, key=lambda advice: advice.gain, default=None)
+    if best and best.gain >= max(1, _WORTHWHILE * len(usable)):
+        return best
+    return Advice("label" if sized or sequenced else "sizes", "bursting")
+
+
+def for_matrices(table: pd.DataFrame) -> Advice | None:
+    """Returns what would show more of the changes between two groups in a table of genes."""
+    if not table.attrs["replicated"]:
+        return Advice("replicates", "conditions")
+    spans = (table["mean_fold_high"] / table["mean_fold_low"]).replace(np.inf, np.nan).dropna()
+    if spans.empty:
+        return None
+    # A typical gene among the better-measured half, with a change of the size that labs look for.
+    half, replicates = math.sqrt(spans.quantile(0.25)), table.attrs["replicates"]
+    mean = {"fold": _USUAL_FOLD, "low": 1 / half, "high": half, "replicate_df": replicates - 2}
+    # At a false discovery rate of 5%, a p-value must be about this many times smaller.
+    tests = len(spans) // max((table["mean_q"] < rules.LEVEL).sum(), len(spans) // 20, 1)
+    return _to_show_change(mean, replicates / 2, 2, tests)
+
+
+def _to_show_bursts(analysis: Analysis, found: Findings) -> Advice:
+    if cells := forecast.cells_to_show_bursts(forecast.as_fitted(analysis), found.n_cells):
+        return Advice("cells", "bursting", cells)
+    spread = math.sqrt(max(found.noise[0] - 1, 0) / found.level[0])
+    if found.reference_size is None and spread < _SIZE_SPREAD:
+        return Advice("sizes", "bursting", gain=spread)
+    return Advice("label", "bursting")
+
+
+def _to_show_change(mean: Any, now: float, groups: int, tests: int) -> Advice | None:
+    """The replicates a side that would show a change of the size seen, by the power of a t-test."""
+    if not 0 < mean["low"] < mean["high"] < math.inf or not (df := mean["replicate_df"]):
+        return None
+    if mean["low"] > 1 / _LEAST_FOLD and mean["high"] < _LEAST_FOLD:
+        return None
+    fold = round(max(mean["fold"], 1 / mean["fold"], _LEAST_FOLD), 1)
+    error = math.log(mean["high"] / mean["low"]) / 2 / special.stdtrit(df, 1 - rules.LEVEL / 2)
+    # A few replicates may agree by luck, so the scatter is taken at the upper end of what is likely.
+    error *= math.sqrt(df / special.chdtri(df, 0.7))
+    for n in range(int(now) + 1, _MOST_REPLICATES + 1):
+        free = (df + groups) * n / now - groups
+        needed = special.stdtrit(free, [1 - rules.LEVEL / 2 / tests, rules.POWER]).sum()
+        if math.log(fold) >= needed * error * math.sqrt(now / n):
+            return Advice("replicates", "change", n, fold)
+    return Advice("replicates", "change", gain=fold)

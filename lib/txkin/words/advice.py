@@ -1,0 +1,66 @@
+"""What to measure next, in plain words."""
+
+from txkin.words.findings import Advice
+from txkin.words.numbers import number, round_number
+
+_LABEL = "label new RNA for a short time (txkin genes --labelled)"
+_SAID = {
+    ("cells", "noise"): "about {amount} cells would measure the noise to within 10%.",
+    ("cells", "bursting"): "more cells. If the gene does burst, about {amount} should show it.",
+    ("cells", "range"): (
+        "more cells. About {amount} should narrow the burst size to a {gain}-fold range."
+    ),
+    ("cells", "cause"): (
+        "more cells. About {amount} in each group, spread over more replicates, should show "
+        "whether the frequency or the size of bursts changes."
+    ),
+    ("cells", "genes"): (
+        "more cells. With {amount}, bursting should be shown in about {genes} more of these genes."
+    ),
+    ("depth", "genes"): (
+        "deeper sequencing. With {amount} times the counts in each cell, bursting should be shown "
+        "in about {genes} more of these genes."
+    ),
+    ("sizes", "bursting"): (
+        "each cell's size (--size). Differences in size alone could give this much spread."
+    ),
+    ("sorting", "bursting"): (
+        "look for several kinds of cell in the histogram, and fit each kind separately."
+    ),
+    ("label", "bursting"): f"more cells are unlikely to settle this. Instead, {_LABEL}.",
+    ("label", "range"): f"more cells would narrow the ranges little. Instead, {_LABEL}.",
+    (
+        "label",
+        "cause",
+    ): f"more cells are unlikely to show how the bursts change. Instead, {_LABEL}.",
+    ("replicates", "range"): "more replicates. Their scatter widens the ranges more than counting.",
+    ("replicates", "conditions"): (
+        "repeat the experiment, with three or more independent cultures for each condition "
+        "(--replicate)."
+    ),
+    ("replicates", "change"): (
+        "more replicates. About {amount} in each group should detect a {gain}-fold change in the "
+        "mean."
+    ),
+    ("replicates", "course"): (
+        "repeat the time course in another culture (--replicate), to see how much of it recurs."
+    ),
+    ("half-life", "decay"): (
+        "the mRNA's half-life in each condition (--half-life). It would tell a change at the "
+        "promoter from a change in decay."
+    ),
+}
+_TOO_MANY = "less scatter between replicates. Even 30 a group may miss a {gain}-fold change."
+
+
+def sentence(advice: Advice | None) -> str:
+    """Returns the advice, or nothing if there is none."""
+    if advice is None:
+        return ""
+    text = _SAID[advice.step, advice.question]
+    if advice.question == "change" and advice.amount is None:
+        text = _TOO_MANY
+    genes = number(float(f"{advice.gain:.2g}") // 1)
+    amounts = {"amount": f"{advice.amount or 0:,}", "gain": round_number(advice.gain, 2)}
+    about = f" for {advice.example}, which is typical" if advice.example else ""
+    return f"What would help{about}: {text.format(genes=genes, **amounts)}"

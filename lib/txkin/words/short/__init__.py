@@ -1,0 +1,1 @@
+"""The short answer of each result: what was measured and found, one table, and what would help."""

@@ -1,0 +1,155 @@
+"""The short answer for one gene in one group of cells."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from txkin.models.bursts.quantities import BURSTS
+from txkin.rules import LEVEL, RIVALS
+from txkin.words import advice as advising
+from txkin.words import fit, methods
+from txkin.words.findings import Advice, Findings
+from txkin.words.layout import Brief
+from txkin.words.numbers import counted, number
+from txkin.words.short.quoting import (
+    CHANGES,
+    ESTIMATE,
+    RANGE,
+    UNKNOWN,
+    about,
+    figure,
+    quoted,
+    row_label,
+    share,
+)
+
+#: What a rival that fits better adds to the finding that a gene bursts.
+BESIDES = {
+    "extrinsic": "cells also differ in how fast they transcribe",
+    "leaky": "some transcription goes on between bursts",
+    "silent": "some cells never transcribe it",
+    "refractory": "it rests after each burst",
+    "rate per copy": "each copy transcribes at another rate once it is replicated",
+}
+_ALIKE = {
+    "extrinsic": "in cells that differ in how fast they transcribe",
+    "growth": "in cells that differ in size or were counted twice",
+    "silent": "in some cells and silent in the rest",
+}
+_MOST_ROWS = 8
+
+
+def brief(found: Findings, advice: Advice | None) -> Brief:
+    """Returns the short answer."""
+    said, paragraph = fit.sentences(found), methods.paragraph([found])
+    if not found.estimable:
+        return Brief([said["status"]], "", pd.DataFrame(), [], paragraph, _measured(found))
+    if found.rivals and not (found.without_bursts is None and found.fits):
+        verdict, rows, limits = [_not_shown(found)], _as_counted(found), []
+    elif found.rivals and found.model.derived:
+        verdict, rows, limits = [_shown(found)], _across_models(found), [_held(found)]
+    else:
+        verdict, rows, limits = [_under_one_model(found)], _own(found, found.model.quantities), []
+    if found.stray:
+        limits.append(
+            f"Check the image of the cell with {found.stray:,} mRNAs: it may be two cells."
+        )
+    if found.unconverged is not None:
+        limits.append("The posterior has not converged: do not use it.")
+    elif found.prior_conflict:
+        limits.append(
+            f"The {found.prior} prior conflicts with the counts: do not use the posterior."
+        )
+    table = pd.DataFrame.from_dict(rows, "index", columns=[ESTIMATE, RANGE])
+    assumed = [said[topic] for topic in ("rivals", "scope") if topic in said]
+    next_step = advising.sentence(advice)
+    return Brief(verdict, "", table, limits, paragraph, _measured(found), next_step, assumed)
+
+
+def bursts(found: Findings, name: str) -> tuple[str, str]:
+    """Returns the estimate and range to quote: across models, if rivals were fitted."""
+    columns = ["any_mle", "any_low", "any_high"]
+    if not (found.rivals and name in {quantity.name for quantity in BURSTS}):
+        columns = ["mle", "profile_low", "profile_high"]
+    value, low, high = found.summary.loc[name, columns]
+    return quoted(value, low, high, fit.most(found.model.quantities[name]))
+
+
+def _measured(found: Findings) -> str:
+    cells = counted(found.n_cells, "cell") + fit.replicates_and_missing(found)
+    return f"{cells}, with a mean of {number(found.mean)} mRNAs." if found.n_cells else f"{cells}."
+
+
+def _shown(found: Findings) -> str:
+    value, span = bursts(found, "burst_size")
+    size = "" if span == UNKNOWN else f" of {about(value, span, 'mRNAs')}"
+    besides = BESIDES.get(found.better or "")
+    if found.better == "silent":
+        besides = f"about {share(found.silent)} of cells never transcribe it"
+    return f"The gene is transcribed in bursts{size}{f', and {besides}' if besides else ''}."
+
+
+def _not_shown(found: Findings) -> str:
+    if found.without_bursts == "Poisson":
+        return (
+            "There is no clear sign of bursts: the counts vary about as much as those of a gene "
+            "that is always on. Small bursts would not show."
+        )
+    noise = f"The variance of the counts is {figure(found.noise[0])} times their mean"
+    if found.without_bursts:
+        alike = _ALIKE.get(found.without_bursts, "in cells that differ")
+        return (
+            f"{noise}, but that does not prove bursts: a gene that is always on, {alike}, would "
+            "look the same."
+        )
+    return f"{noise}, but no model comes close to the histogram, so no burst size can be given."
+
+
+def _under_one_model(found: Findings) -> str:
+    value, span = bursts(found, "burst_size") if found.model.derived else ("-", UNKNOWN)
+    if found.status != "ok":
+        return "There is no sign of bursts: the counts vary no more than a Poisson's."
+    size = f"a burst makes {about(value, span, 'mRNAs')}"
+    text = (
+        f"If the {found.name} model is true, {'its rates are these' if span == UNKNOWN else size}"
+    )
+    if found.goodness["p_value"] < LEVEL:
+        return f"{text}, but it does not fit the histogram well, so read the numbers as rough."
+    return f"{text}." if found.rivals else f"{text}. No other model was tried, and one may differ."
+
+
+def _held(found: Findings) -> str:
+    more = len(set(found.rivals) - set(RIVALS))
+    text = f"The ranges hold under {('five', 'six', 'seven')[more]} models of the promoter"
+    test = found.better_goodness if found.better else found.goodness
+    if test["p_value"] < LEVEL:
+        text += ", though even the best misses some detail of the histogram"
+    value, _ = quoted(*found.summary.loc["burst_size", ["mle", "profile_low", "profile_high"]])
+    if (
+        found.better
+        and found.name == "two-state"
+        and value not in ("-", bursts(found, "burst_size")[0])
+    ):
+        return f"{text}. The usual two-state model alone fits worse, and would give {value} mRNAs."
+    return f"{text}."
+
+
+def _as_counted(found: Findings) -> dict[str, tuple[str, str]]:
+    mean = "mean mRNAs" + " per gene copy" * bool(found.copies)
+    mean += " at the reference size" * (found.reference_size is not None)
+    return {mean: quoted(*found.level), CHANGES["fano"]: quoted(*found.noise)}
+
+
+def _across_models(found: Findings) -> dict[str, tuple[str, str]]:
+    rows = {row_label(q, found.unit): bursts(found, q.name) for q in found.model.derived}
+    if found.name == "two-state":
+        return rows
+    # Someone who chose another model wants what it adds.
+    usual = {"k_on", "k_off", "r", "size_power", "rate_per_copy"}
+    added = [p.name for p in found.model.parameters if p.name not in usual]
+    return rows | {f"{k}, if {found.name}": row for k, row in _own(found, added[:2]).items()}
+
+
+def _own(found: Findings, names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    first = sorted((found.model.quantities[k] for k in names), key=lambda q: q not in BURSTS)
+    return {row_label(q, found.unit): bursts(found, q.name) for q in first[:_MOST_ROWS]}

@@ -1,0 +1,158 @@
+"""The short answer for a matrix of genes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from txkin.rules import LEVEL
+from txkin.words import advice as advising
+from txkin.words import genes, methods
+from txkin.words.findings import Advice
+from txkin.words.layout import Brief
+from txkin.words.numbers import counted, listed
+from txkin.words.short.quoting import figure
+
+_CHANGES = {
+    "mean": "mean count",
+    "fano": "noise (variance / mean)",
+    "k_on": "switching on (k_on)",
+    "burst_size": "burst size",
+    "decay": "mRNA decay rate",
+}
+_STATUSES = {
+    "no more variable than Poisson": "vary no more than a gene that is always on",
+    "less variable than Poisson": "vary less than any promoter allows",
+    "no expression": "not expressed",
+    "too few expressing cells": "seen in only one cell",
+}
+
+
+class Matrix(NamedTuple):
+    """The table of `txkin.fit_genes`. Its `attrs` say how it was made."""
+
+    table: pd.DataFrame
+
+    @property
+    def groups(self) -> list[str]:
+        """The reference and the other group, or none."""
+        return list(self.table.attrs["groups"])
+
+
+def brief(matrix: Matrix, advice: Advice | None) -> Brief:
+    """Returns the short answer."""
+    table, said = matrix.table, matrix.table.attrs["findings"]
+    verdict, caption, shown, limits = _compared(matrix) if matrix.groups else _alone(table)
+    limits += [said[topic] for topic in ("unlabelled", "depth", "blanks") if topic in said]
+    assumed = [said[k] for k in ("replicates", "fit", "rivals", "decay", "scope") if k in said]
+    rest = _measured(matrix), advising.sentence(advice), [*assumed, table.attrs["depth"]]
+    return Brief(verdict, caption, shown, limits, methods.matrix(table.attrs), *rest)
+
+
+def _measured(matrix: Matrix) -> str:
+    table = matrix.table
+    cells = counted(int((table["n_cells"] + table["n_missing"]).max()), "cell")
+    text = f"{counted(len(table), 'gene')} in {cells}"
+    text += ", counting only newly made RNA" * table.attrs["labelled"]
+    if matrix.groups:
+        text += f", {'with' if table.attrs['replicated'] else 'without'} replicates"
+    return f"{text}." + " Each cell's depth or size is allowed for." * table.attrs["size_factors"]
+
+
+def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]]:
+    status = table["status"].str.replace(f"; {genes.MOSTLY_BLANK}", "")
+    varied = status.isin(["ok", genes.MOSTLY_BLANK, genes.NO_OLD])
+    kind, model = status.replace(_STATUSES), table.attrs["model"]
+    if weighed := "bursting_shown" in table:
+        kind[varied] = "vary widely, but could be always on in cells that differ"
+        kind[chosen := table["bursting_shown"]] = "shown to burst"
+        verdict = [f"Bursting is shown in {chosen.sum():,} of the {counted(len(table), 'gene')}."]
+    else:
+        kind[chosen := varied] = "fitted"
+        verdict = [
+            f"The {model} model was fitted to {chosen.sum():,} genes, and no other was tried."
+        ]
+    verdict += _typical(table[chosen], model, "burst" if weighed else "were fitted")
+    counts = kind.value_counts()
+    order = sorted(counts.index, key=lambda name: name not in ("shown to burst", "fitted"))
+    rows = {
+        name: (f"{counts[name]:,}", figure(table["mean"][kind == name].median())) for name in order
+    }
+    shown = pd.DataFrame.from_dict(rows, "index", columns=["genes", "median count per cell"])
+    limits = []
+    if weighed and chosen.any() and (rival := (table["rival_q"][chosen] < LEVEL).sum()):
+        limits.append(
+            f"Another model fits {rival:,} of the bursting genes better, so do not quote their "
+            "two-state numbers. For a range that holds across models, give a gene to txkin fit."
+        )
+    return verdict, "", shown.replace("undefined", "-"), limits
+
+
+def _typical(table: pd.DataFrame, model: str, which: str) -> list[str]:
+    said = []
+    if "half_life" in table and np.isfinite(life := table["half_life"].median()):
+        unit = table["rate_unit"].iloc[0].removeprefix("per ")
+        said.append(f"The median half-life of the genes that {which} is {figure(life)} {unit}s.")
+    if "burst_size" in table and len(known := table[table["burst_size_identified"]]):
+        low, middle, high = known["burst_size"].quantile([0.25, 0.5, 0.75])
+        kind = "mRNAs" if table.attrs["capture"] else "detected mRNAs"
+        half = f", and half are between {figure(low)} and {figure(high)}" * (len(known) > 7)
+        said.append(
+            f"If the {model} model is true, the median burst is {figure(middle)} {kind}{half} "
+            f"({counted(len(known), 'gene')} with a measurable size)."
+        )
+    return said
+
+
+def _compared(matrix: Matrix) -> tuple[list[str], str, pd.DataFrame, list[str]]:
+    table, (reference, other) = matrix.table, matrix.groups
+    rows, found = {}, {}
+    for name in (name for name in _CHANGES if f"{name}_q" in table):
+        fold, low, high = (table[f"{name}_fold{end}"] for end in ("", "_low", "_high"))
+        shown, higher = table[f"{name}_q"] < LEVEL, fold.fillna(low) > 1
+        found[name] = [int((shown & way).sum()) for way in (higher, ~higher)]
+        # The end nearer to 1 ranks them, so that a wild estimate from few counts cannot lead.
+        least = low.where(higher, 1 / high)[shown & np.isfinite(fold) & (fold > 0)]
+        top = least.idxmax() if least.notna().any() else None
+        rows[_CHANGES[name]] = (
+            *(f"{n:,}" for n in (table[f"{name}_q"].count(), *found[name])),
+            "-" if top is None else f"{table['gene'][top]}, {figure(fold[top])} times",
+        )
+    verdict = [_means(matrix, *found["mean"])]
+    for name, (subject, *ways) in {
+        "decay": ("The mRNA decays", "faster", "more slowly"),
+        "burst_size": ("Bursts are", "larger", "smaller"),
+        "k_on": ("The promoter switches on", "faster", "more slowly"),
+    }.items():
+        if said := [
+            f"{way} in {n:,}" for way, n in zip(ways, found.get(name, ()), strict=False) if n
+        ]:
+            same = name == "k_on" and "decay" not in found and not table.attrs["lifetimes_differ"]
+            verdict.append(f"{subject} {listed(said)}{', if half-lives are unchanged' * same}.")
+    limits = []
+    bursts = table[[f"{k}_q" for k in ("k_on", "burst_size", "decay") if k in found]]
+    if unexplained := ((table["mean_q"] < LEVEL) & ~(bursts < LEVEL).any(axis=1)).sum():
+        limits.append(
+            f"For {counted(unexplained, 'gene')} whose mean changes, the counts cannot tell whether "
+            "bursts changed in frequency or in size."
+        )
+    limits += [table.attrs["findings"]["shift"]] if "shift" in table.attrs["findings"] else []
+    caption = f"Genes that change in {other} against {reference}, at a false discovery rate of 5%."
+    columns = ["tested", "higher", "lower", "clearest change"]
+    return verdict, caption, pd.DataFrame.from_dict(rows, "index", columns=columns), limits
+
+
+def _means(matrix: Matrix, higher: int, lower: int) -> str:
+    table, (reference, other) = matrix.table, matrix.groups
+    tested = counted(table["mean_q"].count(), "gene")
+    if not higher + lower:
+        return f"Of {tested}, none has a significantly different mean in {other} and {reference}."
+    fold = table["mean_fold"][table["mean_q"] < LEVEL]
+    typical = np.maximum(fold, 1 / fold).median()
+    text = f"Of {tested}, the mean count is higher in {other} than in {reference} for {higher:,}"
+    text += f", and lower for {lower:,}" + f", typically {figure(typical)}-fold" * bool(
+        typical < np.inf
+    )
+    if not table.attrs["replicated"]:
+        text += ", but with no replicates, the samples may differ for other reasons"
+    return f"{text}."
