@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from txkin import InputError
-from txkin.reading.elapsed import elapsed, names_times, unit_in
+from txkin.reading.elapsed import elapsed, unit_in
 
 
 @pytest.mark.parametrize(
@@ -64,10 +64,3 @@ def test_what_is_no_time_is_refused(labels, message):
 def test_a_time_is_the_same_in_any_unit(pairs):
     seconds = [n * {"s": 1, " min": 60, "h": 3600}[unit] for n, unit in pairs]
     np.testing.assert_allclose(elapsed([f"{n}{unit}" for n, unit in pairs], "second")[0], seconds)
-
-
-def test_only_columns_of_times_are_taken_for_them():
-    assert names_times("time", ["0", "10"])
-    assert names_times("sample", ["untreated", "30 min", "2 h"])
-    assert not names_times("dose", ["0", "10", "100"])
-    assert not names_times("time of year", ["summer", "winter"])

@@ -258,7 +258,10 @@ def _with(span: str, unit: str) -> str:
 
 def _rivals(found: Findings) -> str:
     if found.better is None:
-        return "No other model fits significantly better than the two-state one, but none is ruled out."
+        return (
+            "No other model fits significantly better than the two-state one, but none is ruled "
+            "out."
+        )
     heights, tests = found.models["log_likelihood"], found.models["p_value"]
     gain = heights[found.better] - heights["two-state"]
     # The rivals are the rows that follow the two-state model and its two limits.

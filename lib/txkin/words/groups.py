@@ -129,7 +129,8 @@ def sentences(result: Comparison) -> dict[str, str]:
         where = "any group" if len(unproven) == len(result.found) > 2 else result.named(unproven)
         out["bursting"] = (
             f"The counts do not prove that the gene bursts in {where}: a gene that is always on "
-            "would look the same, if cells differ in how fast they transcribe, grow or were counted "
+            "would look the same, if cells differ in how fast they transcribe, grow or were "
+            "counted "
             "twice."
         )
     if strays := [label for label, fit in result.found.items() if fit.stray]:

@@ -15,8 +15,8 @@ from txkin.words.findings import Advice, Findings
 
 # Cells of one kind seldom differ in size by more than this share of the mean.
 _SIZE_SPREAD = 0.6
-# A change in the mean that is smaller than the first is seldom worth an experiment, and the second is
-# the usual cut in a matrix.
+# A change in the mean that is smaller than the first is seldom worth an experiment, and the second
+# is the usual cut in a matrix.
 _LEAST_FOLD, _USUAL_FOLD = 1.3, 1.5
 _MOST_REPLICATES = 30
 # What is tried: so many times the cells, or the molecules that are detected in each.
@@ -145,7 +145,8 @@ def _to_show_change(mean: Any, now: float, groups: int, tests: int) -> Advice | 
         return None
     fold = round(max(mean["fold"], 1 / mean["fold"], _LEAST_FOLD), 1)
     error = math.log(mean["high"] / mean["low"]) / 2 / special.stdtrit(df, 1 - rules.LEVEL / 2)
-    # A few replicates may agree by luck, so the scatter is taken at the upper end of what is likely.
+    # A few replicates may agree by luck, so the scatter is taken at the upper end of what is
+    # likely.
     error *= math.sqrt(df / special.chdtri(df, 0.7))
     for n in range(int(now) + 1, _MOST_REPLICATES + 1):
         free = (df + groups) * n / now - groups

@@ -133,7 +133,8 @@ def _compared(matrix: Matrix) -> tuple[list[str], str, pd.DataFrame, list[str]]:
     bursts = table[[f"{k}_q" for k in ("k_on", "burst_size", "decay") if k in found]]
     if unexplained := ((table["mean_q"] < LEVEL) & ~(bursts < LEVEL).any(axis=1)).sum():
         limits.append(
-            f"For {counted(unexplained, 'gene')} whose mean changes, the counts cannot tell whether "
+            f"For {counted(unexplained, 'gene')} whose mean changes, the counts cannot tell "
+            "whether "
             "bursts changed in frequency or in size."
         )
     limits += [table.attrs["findings"]["shift"]] if "shift" in table.attrs["findings"] else []

@@ -126,7 +126,8 @@ def _means(result: Comparison, means: pd.DataFrame) -> str:
         fold = times(most.fold, most.low, most.high, " that level")
         return (
             f"No group's {_level(result)} differs significantly from that in {reference}, once the "
-            f"number of tests is corrected for. The furthest is {name(result, most.group)}, at {fold}."
+            f"number of tests is corrected for. The furthest is {name(result, most.group)}, "
+            f"at {fold}."
         )
     # The first of each direction is its largest change.
     ways = {direction(row): row for row in reversed(ranked)}
@@ -151,7 +152,8 @@ def _causes(result: Comparison, means: pd.DataFrame) -> list[str]:
     if (longer := groups.longer(*pair)) != 1:
         enough = "can" if clearest["low"] <= longer <= clearest["high"] else "cannot"
         said.append(
-            f"The mRNA lives {number(longer, 2)} times as long{where}, which alone {enough} account "
+            f"The mRNA lives {number(longer, 2)} times as long{where}, which alone {enough} "
+            "account "
             "for the mean."
         )
     if groups.silenced(result, clearest["group"]):

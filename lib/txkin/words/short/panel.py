@@ -141,7 +141,10 @@ def _compared(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
                 size = f", {figure(most.fold)} times" if 0 < most.fold < np.inf else ""
                 clauses.append(f"{word} for {n} ({'most for ' * (n > 1)}{most.gene}{size})")
         if parameter == "mean":
-            text = f"Of {counted(judged, 'gene')}{with_replicates}, the mean count in {where}, against "
+            text = (
+                f"Of {counted(judged, 'gene')}{with_replicates}, the mean count in {where}, "
+                "against "
+            )
             text += f"{over}, is {listed(clauses) or 'not significantly different for any'}"
             if clauses and not means["replicate_df"].any():
                 text += ", but with no replicates, the samples may differ for other reasons"

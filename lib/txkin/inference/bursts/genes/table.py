@@ -109,8 +109,8 @@ def fit_genes(
         A row for each gene, in the order given. ``attrs["input"]`` says what was read and what was
         left out, ``attrs["size_factors"]`` whether size factors were used, and ``attrs["depth"]``
         why. ``attrs["half_lives"]`` is the account of a file of half-lives, ``attrs["old"]`` that
-        of the old molecules, and ``attrs["findings"]`` holds the details in words. `overview` gives the
-        short answer.
+        of the old molecules, and ``attrs["findings"]`` holds the details in words. `overview` gives
+        the short answer.
     """
 
     def say(message: str) -> None:

@@ -86,7 +86,8 @@ class Analysis:
         ends = self._intervals()
         #: Each quantity's estimate and 95% interval, on its scale without ends.
         self.table = self.search.table(self.best, ends)
-        #: The same under the best model, with ranges across models. They are NaN where there is none.
+        #: The same under the best model, with ranges across models. They are NaN where there is
+        #: none.
         self.rivals, self.across_models = None, np.full(self.table.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Weighing the rivals")
