@@ -10,9 +10,12 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "chapters",
         help="list the chapters and their parameters",
-        description="List the chapters, with each parameter's type, default and meaning.",
+        description="List the book's chapters that txkin run can repeat on your data, with the "
+        "type, default and meaning of each parameter.",
     )
-    parser.add_argument("chapter", nargs="?", metavar="CHAPTER", help="list only this one")
+    parser.add_argument(
+        "chapter", nargs="?", metavar="CHAPTER", help="list only this chapter (a number or name)"
+    )
     return parser
 
 

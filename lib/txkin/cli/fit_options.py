@@ -11,31 +11,43 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "fit",
         usage="%(prog)s FILE... [options]",
-        help="fit the counts of one gene, or of a few, in single cells",
-        description="Estimate how a gene bursts from mRNA counts, and compare conditions. "
-        "In a file with no header, the columns are named 1, 2, ...",
+        help="estimate how one gene, or a few, bursts, and compare conditions",
+        description="Does a gene burst, how large and how frequent are its bursts, and do they "
+        "differ between conditions? Needs a table with the gene's mRNA count in each cell, as "
+        "from smFISH. NAME is a column's heading, or its number (1, 2, ...).",
         epilog="Example: txkin fit cells.csv --column mrna --by condition --out results",
     )
     parser.add_argument(
         "files",
         nargs="+",
         metavar="FILE",
-        help="CSV, TSV, text or Excel: a row per cell, or a histogram. Several gain the column "
-        "'file', and are compared unless --by or --replicate says otherwise",
+        help="CSV, TSV, text or Excel, with a row per cell or a histogram. Several files are "
+        "compared as conditions; --replicate file makes them replicates",
     )
     table = parser.add_argument_group("the table")
     add_table(table)
     table.add_argument(
-        "--gene", metavar="NAME", help="each row's gene, in a long table: fit each one"
+        "--gene",
+        metavar="NAME",
+        help="the column of gene names, if rows are of several genes; each is fitted",
     )
     _add_experiment(parser.add_argument_group("the experiment"))
     add_cells(cells := parser.add_argument_group("the cells"))
     units = cells.add_mutually_exclusive_group().add_argument
-    units("--half-life", metavar="2h|NAME|FILE", help="mRNA half-life, for rates in real time")
-    units("--lifetime", metavar="3min|NAME", help="mean mRNA lifetime, instead")
+    units(
+        "--half-life",
+        metavar="2h|NAME|FILE",
+        help="the mRNA's half-life, to get rates in real time: a time, a column or a file",
+    )
+    units(
+        "--lifetime", metavar="3min|NAME", help="the mRNA's mean lifetime, in place of --half-life"
+    )
     add_model(model := parser.add_argument_group("the model"))
     model.add_argument(
-        "--jobs", type=int, metavar="N", help="genes fitted at once (default: one a core)"
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="how many genes to fit at once (default: one per CPU core)",
     )
     add_results(results := parser.add_argument_group("the results"))
     results.add_argument(
@@ -49,29 +61,47 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 def add_table(group: Any) -> None:
     """Add the options that find the counts."""
     add = group.add_argument
-    add("--column", metavar="NAME", help="the counts; needed if several columns could hold them")
-    add("--frequency", metavar="NAME", help="the number of cells with that count")
+    add(
+        "--column",
+        metavar="NAME",
+        help="the column of mRNA counts; needed if more than one could hold them",
+    )
+    add(
+        "--frequency",
+        metavar="NAME",
+        help="for a histogram: the column with the number of cells at each count",
+    )
     add(
         "--where",
         action="append",
         default=[],
         metavar="'NAME<=VALUE'",
-        help="keep only these rows; takes = != < <= > >=, and may be repeated",
+        help="keep only the rows that match, as in 'area<=500'; takes = != < <= > >=, and may be "
+        "repeated",
     )
     options.add_sheet(group)
 
 
 def _add_experiment(group: Any) -> None:
     add = group.add_argument
-    add("--by", metavar="NAME", help="the groups to compare")
-    add("--reference", metavar="GROUP", help="the group to compare with (default: the first)")
+    add("--by", metavar="NAME", help="the column of conditions (groups) to compare")
+    add(
+        "--reference",
+        metavar="GROUP",
+        help="the control group, that the others are compared with (default: the first)",
+    )
     add_replicate(group)
-    add("--paired", action="store_true", help="a replicate's label means the same in every group")
+    add(
+        "--paired",
+        action="store_true",
+        help="replicates with the same label are matched across groups (same day or donor)",
+    )
     add(
         "--changes",
         nargs="+",
         metavar="RATE|any",
-        help="fit the groups together, with only these rates differing; any tries each choice",
+        help="let only these rates differ between groups: k_on (switching on), k_off (off), r "
+        "(transcription); 'any' tries each one and each pair",
     )
 
 
@@ -80,61 +110,100 @@ def add_replicate(group: Any) -> None:
     group.add_argument(
         "--replicate",
         metavar="NAME|none",
-        help="each cell's slide, culture or day (default: a column called slide, date, ...)",
+        help="the column of replicates, such as slide or day (default: guessed from the columns); "
+        "'none' pools them",
     )
 
 
 def add_cells(group: Any) -> None:
     """Add the options for copy numbers, sizes and detection."""
     add, copies = group.add_argument, group.add_mutually_exclusive_group().add_argument
-    copies("--copies", metavar="NAME|N", help="gene copies, 1 to 8: of each cell, or of all")
-    copies("--area", metavar="NAME", help="cell areas, to give copy numbers by Powell's rule")
+    copies(
+        "--copies",
+        metavar="NAME|N",
+        help="gene copies per cell, 1 to 8: a column, or one number for all cells",
+    )
+    copies(
+        "--area",
+        metavar="NAME",
+        help="the column of cell areas, in growing cells: small ones are given one gene copy and "
+        "large ones two, and the rest are left out",
+    )
     options.add_copy_model(group)
     add(
         "--rate-per-copy",
         choices=["auto", "fit", "same"],
         default="auto",
-        help="whether the rate per copy changes on replication (auto: fitted for 2 against 4)",
+        help="fit a change in each copy's rate after DNA replication, or keep it the same "
+        "(default: auto, which fits it if cells have 2 and 4 copies)",
     )
-    add("--size", metavar="NAME", help="cell sizes, to scale each cell's transcription rate")
+    add(
+        "--size",
+        metavar="NAME",
+        help="the column of cell sizes, to allow for larger cells making more mRNA",
+    )
     add(
         "--size-power",
         type=_power,
         default="fit",
         metavar="fit|NUMBER",
-        help="the exponent of size (default: fit)",
+        help="transcription scales as size to this power; 1 is proportional (default: fit it)",
     )
     add(
         "--reference-size",
         type=float,
         metavar="NUMBER",
-        help="the size of the cell that the rates describe (default: the mean)",
+        help="report rates for a cell of this size (default: the mean size)",
     )
-    add("--capture", type=float, metavar="SHARE", help="the share of mRNAs that is detected")
+    add(
+        "--capture",
+        type=float,
+        metavar="SHARE",
+        help="the detection efficiency, such as 0.3, to correct burst sizes for missed mRNAs",
+    )
 
 
 def add_model(group: Any) -> None:
     """Add the options for the promoter and its posterior."""
     add = group.add_argument
     options.add_model(group)
-    add("--no-rivals", dest="rivals", action="store_false", help="weigh no other model")
-    add("--no-posterior", dest="posterior", action="store_false", help="sample no posterior")
+    add(
+        "--no-rivals",
+        dest="rivals",
+        action="store_false",
+        help="fit only --model, and skip checking the answer under other promoter models (faster)",
+    )
+    add(
+        "--no-posterior",
+        dest="posterior",
+        action="store_false",
+        help="skip the Bayesian estimates, called the posterior (faster)",
+    )
     add(
         "--prior",
         choices=["weak", "thermodynamic"],
         default="weak",
-        help="weak (default), or from RNA polymerase binding in E. coli",
+        help="what the Bayesian estimates assume about the rates: little (weak, the default), or "
+        "an E. coli promoter like lacUV5 (thermodynamic)",
     )
-    add("--seed", type=int, default=0, metavar="N", help="for the random draws (default: 0)")
+    add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
 
 
 def add_results(group: Any) -> None:
     """Add the options for what is printed and written."""
     add = group.add_argument
-    add("--per", choices=["second", "minute", "hour"], help="the unit of rates, in files too")
+    add(
+        "--per",
+        choices=["second", "minute", "hour"],
+        help="the unit of time for rates, on screen and in files",
+    )
     options.add_details(group)
-    add("--json", action="store_true", help="print JSON instead of a table")
-    add("--out", metavar="DIR", help="write a report, tables, figures and the posterior there")
+    add("--json", action="store_true", help="print all the results as JSON, for scripts")
+    add(
+        "--out",
+        metavar="DIR",
+        help="write a report (report.html), tables and figures to this folder",
+    )
     add("--title", metavar="TEXT", help="the report's title")
     add(
         "--figure-format",

@@ -20,8 +20,11 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     """Returns the command's parser."""
     parser = subparsers.add_parser(
         "genes",
-        help="fit every gene of a count matrix",
-        description="Estimate the rates of every gene, with 95% intervals, from raw counts.",
+        help="estimate how every gene of a single-cell count matrix bursts",
+        description="How large and how frequent are each gene's bursts, and which genes differ "
+        "between two groups of cells? Needs a matrix of raw (not normalised) counts, as from "
+        "single-cell RNA-seq. Writes a table with a row per gene and 95% intervals. NAME is a "
+        "column of the cells' annotations, in the file or in --cells.",
         epilog="Example: txkin genes filtered_feature_bc_matrix.h5 --out rates.csv",
     )
     add = parser.add_argument
@@ -29,7 +32,8 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "files",
         metavar="FILE",
         nargs="+",
-        help="a genes-by-cells table, 10x or kallisto output, .h5ad or .loom; several are groups",
+        help="a genes-by-cells table, 10x or kallisto output, .h5ad or .loom; several files are "
+        "compared as groups",
     )
     add(
         "--out",
@@ -42,45 +46,89 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     add("--transposed", action="store_true", help="the table has cells in rows, genes in columns")
     add("--layer", metavar="NAME", help="the layer of an .h5ad or .loom that holds the counts")
     options.add_sheet(parser)
-    add("--cells", metavar="TABLE", help="a row for each cell, with columns that options can name")
+    add(
+        "--cells",
+        metavar="TABLE",
+        help="a table of cell annotations (metadata), with a row for each cell",
+    )
     options.add_model(parser)
-    add("--no-rivals", action="store_true", help="do not test other models against two states")
+    add(
+        "--no-rivals",
+        action="store_true",
+        help="skip checking the two-state model against other promoter models (faster)",
+    )
     add(
         "--size",
         default="auto",
         metavar="auto|none|NAME|FILE",
-        help="size factors (default: from the cells' totals, if depth is uneven)",
+        help="size factors, which correct for sequencing depth (default: from the cells' total "
+        "counts, if depth is uneven)",
     )
     add("--copies", metavar="N|NAME|FILE", help="gene copies per cell, from 1 to 8")
     options.add_copy_model(parser)
-    add("--by", metavar="NAME|FILE", help="compare groups: a column, or a file of labels")
-    add("--compare", nargs=2, metavar=("REFERENCE", "OTHER"), help="which two groups to compare")
+    add(
+        "--by",
+        metavar="NAME|FILE",
+        help="the groups of cells to compare: a column, or a file of labels",
+    )
+    add(
+        "--compare",
+        nargs=2,
+        metavar=("REFERENCE", "OTHER"),
+        help="which two groups to compare, if there are more; the control first",
+    )
     add(
         "--replicate",
         default="auto",
         metavar="NAME|FILE|none",
-        help="each cell's sample or animal (default: a column that plainly labels them)",
+        help="each cell's sample or animal (default: guessed from the annotations); 'none' pools "
+        "them",
     )
-    add("--paired", action="store_true", help="a replicate's label means the same in both groups")
+    add(
+        "--paired",
+        action="store_true",
+        help="replicates with the same label are matched across groups (same day or donor)",
+    )
     add(
         "--labelled",
         metavar="2h|1|NAME",
-        help="FILE holds new molecules, labelled for this long, or for the times in a column; "
-        "1 makes the period the unit of time",
+        help="FILE holds newly made (such as 4sU-labelled) RNA: give the labelling time, a column "
+        "of times, or 1 for rates per labelling period",
     )
     beside = parser.add_mutually_exclusive_group()
-    for option, what in (("--old", "the old molecules"), ("--total", "new and old together")):
+    for option, what in (
+        ("--old", "the old (unlabelled) RNA"),
+        ("--total", "the total (new plus old) RNA"),
+    ):
         beside.add_argument(
             option,
             action="append",
             metavar="FILE|LAYER",
-            help=f"with --labelled: {what}, to give the decay; one layer, or a file for each FILE",
+            help=f"with --labelled: {what}, to measure decay; a layer, or a file for each FILE",
         )
-    add("--half-life", metavar="2h|FILE", help="for real time: one, or a table by gene or group")
-    add("--per", choices=["second", "minute", "hour"], help="the unit of time (default: second)")
-    add("--capture", type=float, metavar="SHARE", help="the share of mRNAs that is detected")
-    add("--jobs", type=int, metavar="N", help="cores to use (default: all)")
-    add("--scheduler", metavar="ADDRESS", help="run on the workers of this Dask scheduler")
+    add(
+        "--half-life",
+        metavar="2h|FILE",
+        help="mRNA half-life, to get rates in real time: one for all genes, or a table by gene or "
+        "group",
+    )
+    add(
+        "--per",
+        choices=["second", "minute", "hour"],
+        help="the unit of time for rates (default: second)",
+    )
+    add(
+        "--capture",
+        type=float,
+        metavar="SHARE",
+        help="the detection efficiency, such as 0.3, to correct burst sizes for missed mRNAs",
+    )
+    add("--jobs", type=int, metavar="N", help="CPU cores to use (default: all)")
+    add(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on a cluster, through the Dask scheduler at this address",
+    )
     return parser
 
 

@@ -18,18 +18,32 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     """Describe the command."""
     parser = subparsers.add_parser(
         "hidden-tf",
-        help="look for an unobserved regulator in a time course",
-        description="Compare five models of a target gene by their evidence: a constant level, "
-        "the known regulator alone, the same with a delay and cooperative binding, and the "
-        "regulator with a hidden activator or repressor.",
+        help="test whether a gene's time course needs a second, unmeasured regulator",
+        description="Does a known regulator explain a target gene's rhythm, even allowing for a "
+        "delay and cooperative binding, or is a second, unmeasured (hidden) activator or "
+        "repressor needed? Needs a time course of both genes' expression, as from qPCR or RNA-seq.",
         epilog="Example: txkin hidden-tf clock.csv --regulator LHY --target GI --decay 0.35",
     )
     add = parser.add_argument
-    add("file", metavar="FILE", help="a tidy, wide or summary table, with times in hours")
+    add(
+        "file",
+        metavar="FILE",
+        help="a table with the columns gene, time (in hours) and value; or with a column for each "
+        "gene, or for each time",
+    )
     add("--regulator", required=True, metavar="GENE", help="the known regulator")
-    add("--target", required=True, metavar="GENE", help="the gene to be explained")
-    add("--regulator-is", choices=["mrna", "protein"], help="what was measured (default: mrna)")
-    add("--decay", type=float, metavar="PER_HOUR", help="the target mRNA's decay rate, if known")
+    add("--target", required=True, metavar="GENE", help="the gene that it regulates")
+    add(
+        "--regulator-is",
+        choices=["mrna", "protein"],
+        help="whether the regulator's mRNA or its protein was measured (default: mrna)",
+    )
+    add(
+        "--decay",
+        type=float,
+        metavar="PER_HOUR",
+        help="the target mRNA's decay rate, if known: 0.693 / its half-life in hours",
+    )
     add(
         "--protein-decay",
         type=float,
@@ -40,37 +54,60 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "--max-delay",
         type=float,
         metavar="HOURS",
-        help="the regulator's longest delay (default: 6)",
+        help="the longest delay to allow before the regulator acts (default: 6)",
     )
-    add("--max-hill", type=float, metavar="N", help="its largest Hill exponent (default: 4)")
-    add("--regulator-sign", choices=["activator", "repressor"], help="its effect, if known")
+    add(
+        "--max-hill",
+        type=float,
+        metavar="N",
+        help="the most cooperative binding to allow, as a Hill coefficient (default: 4)",
+    )
+    add(
+        "--regulator-sign",
+        choices=["activator", "repressor"],
+        help="the regulator's effect on the target, if known",
+    )
     add(
         "--candidates",
         nargs="*",
         metavar="GENE",
-        help="try these measured genes as the factor, or all the others if none is named",
+        help="try these measured genes as the hidden factor, or all the others if none is named",
     )
     add(
         "--values",
         choices=["amount", "log2", "ln", "ct"],
         type=str.lower,
-        help="what the table holds; ct is qPCR cycles (default: amount)",
+        help="what the values are: plain amounts (default), logarithms, or qPCR Ct values",
     )
-    add("--noise", choices=["log", "linear"], help="the scale of the errors (default: log)")
+    add(
+        "--noise",
+        choices=["log", "linear"],
+        help="log if measurement errors grow with the level (default), linear if they do not",
+    )
     add(
         "--periods",
         type=float,
         nargs="+",
         metavar="HOURS",
-        help="the hidden factor's periods (default: 48 24 12)",
+        help="the periods of the rhythms that the hidden factor may have (default: 48 24 12)",
     )
-    add("--molecules", type=float, metavar="N", help="the target's mean molecules per sample")
+    add(
+        "--molecules",
+        type=float,
+        metavar="N",
+        help="the target's mean number of mRNAs per sample, to allow for the noise of low numbers",
+    )
     options.add_sheet(parser)
     add("--seed", type=int, metavar="N", help="the random seed (default: 0)")
-    add("--live-points", type=int, metavar="N", help="more give smaller errors (default: 250)")
-    add("--jobs", type=int, metavar="N", help="threads (default: one per core, up to four)")
+    add(
+        "--live-points",
+        type=int,
+        metavar="N",
+        help="how thoroughly to compare the models: more is slower and more precise (default: 250)",
+    )
+    add("--jobs", type=int, metavar="N", help="CPU cores to use (default: all, up to four)")
     options.add_details(parser)
-    add("--json", action="store_true", help="print JSON in place of the summary")
+    add("--json", action="store_true", help="print all the results as JSON, for scripts")
     add("--out", metavar="DIR", help="write figures and tables to this folder")
     return parser
 

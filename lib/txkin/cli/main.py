@@ -36,7 +36,10 @@ class _Version(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     """Returns the parser of every command."""
     parser = argparse.ArgumentParser(
-        prog="txkin", description="Infer transcription kinetics from mRNA data."
+        prog="txkin",
+        description="Find out how genes are transcribed (burst size, burst frequency, and what "
+        "changes them) from mRNA measurements. For the options of a command, run txkin COMMAND "
+        "--help.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -39,7 +39,9 @@ def compile_notice() -> Iterator[None]:
 
 def add_sheet(parser: argparse.ArgumentParser) -> None:
     """The option that chooses a sheet."""
-    parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook with several")
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="the sheet to read, if an Excel file has several"
+    )
 
 
 def add_details(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +59,8 @@ def add_model(parser: argparse.ArgumentParser) -> None:
         "--model",
         default="two-state",
         metavar="NAME|SCHEME.yaml",
-        help="two-state (default), leaky, silent, extrinsic, refractory, deep-off, or your own",
+        help="the promoter model: two-state (on or off; the default), leaky, silent, extrinsic, "
+        "refractory, deep-off, or your own in a YAML file",
     )
 
 
@@ -68,5 +71,5 @@ def add_copy_model(parser: argparse.ArgumentParser) -> None:
         choices=["independent", "synchronised"],
         default="independent",
         type=lambda name: name.lower().replace("ized", "ised"),
-        help="whether two copies switch separately (default) or together",
+        help="whether gene copies switch on and off separately (default) or together",
     )

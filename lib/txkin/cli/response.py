@@ -12,17 +12,19 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "response",
         usage="%(prog)s FILE... --time NAME [options]",
-        help="fit the counts of one gene at several times after a stimulus or a block",
-        description="Find which rates a stimulus changes, by how much and how late, and get rates "
-        "and the half-life in real time. The stimulus comes at time 0, to cells in a steady state.",
+        help="find what a stimulus or a transcription block does to one gene over time",
+        description="Which step of transcription does a stimulus change, by how much and how "
+        "soon, and what is the mRNA's half-life? Needs a table with one gene's mRNA count in each "
+        "cell, at several times. The stimulus or block comes at time 0, to cells in a steady "
+        "state. NAME is a column's heading, or its number (1, 2, ...).",
         epilog="Example: txkin response cells.csv --column mrna --time minutes --out results",
     )
     parser.add_argument(
         "files",
         nargs="+",
         metavar="FILE",
-        help="CSV, TSV, text or Excel: a row per cell, or a histogram for each time. Several gain "
-        "the column 'file', which may hold the times or the replicates",
+        help="CSV, TSV, text or Excel, with a row per cell or a histogram for each time. With a "
+        "file for each time or replicate, give --time file or --replicate file",
     )
     fit_options.add_table(parser.add_argument_group("the table"))
     experiment = parser.add_argument_group("the experiment")

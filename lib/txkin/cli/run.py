@@ -16,7 +16,9 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     parser = subparsers.add_parser(
         "run",
         help="re-run a chapter on your data and write a report",
-        description="Execute a chapter with your parameters, and write one self-contained page.",
+        description="Repeat the analysis of one of the book's chapters on your own data or "
+        "settings, and write it as one self-contained page. To see what file and parameters each "
+        "chapter takes, run txkin chapters.",
         epilog="Example: txkin run 8 -p data cells.csv -p column mrna --out report.html",
     )
     add = parser.add_argument
@@ -28,11 +30,21 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set a parameter; write a list as 48,24,12",
+        help="set a parameter, as in -p data cells.csv; write a list as 48,24,12",
     )
-    add("-f", "--parameters-file", metavar="FILE.yaml", help="parameters; -p overrides them")
-    add("--out", required=True, metavar="REPORT", help="a page (.html) or a notebook (.ipynb)")
-    add("--figures", metavar="DIR", help="also save each figure there as PNG")
+    add(
+        "-f",
+        "--parameters-file",
+        metavar="FILE.yaml",
+        help="a file with one 'name: value' on each line; -p overrides it",
+    )
+    add(
+        "--out",
+        required=True,
+        metavar="REPORT",
+        help="the report to write: a web page (.html) or a notebook (.ipynb)",
+    )
+    add("--figures", metavar="DIR", help="also save each figure in this folder, as PNG")
     add(
         "--full",
         action="store_true",
