@@ -22,6 +22,8 @@ def load(name: str) -> pd.DataFrame:
 
 
 def cells(name: str) -> pd.DataFrame:
-    """Returns a shipped frequency table, expanded to one row per cell."""
+    """Returns a shipped table of counts with one row per cell, expanding any frequencies."""
     table = load(name)
+    if "cells" not in table:
+        return table
     return table.loc[table.index.repeat(table.pop("cells"))].reset_index(drop=True)

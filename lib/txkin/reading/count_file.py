@@ -61,7 +61,7 @@ def read_numbers(
             table,
             at["count"],
             taken,
-            next((at[r] for r in ("gene", "group", "time") if r in at), None),
+            next((at[r] for r in ("gene", "group", "dose", "time") if r in at), None),
         )
         columns.refuse_row_numbers_and_total(table, at["count"], counts)
         if _is_bare_histogram(table, {"frequency": at["count"]}, added):

@@ -43,6 +43,7 @@ def read_counts(
     *,
     frequency: Column = None,
     by: Column = None,
+    dose: Column = None,
     time: Column = None,
     replicate: Column = None,
     gene: Column = None,
@@ -67,6 +68,8 @@ def read_counts(
         frequency: The number of cells in each row. `"none"` says that each row is one. If it is
             the only column, its rows stand for the counts 0, 1, 2 and so on.
         by: Each cell's group. By default, several files are so many groups; `"none"` pools them.
+        dose: Each cell's dose, as a number or with its unit, which may also be in the column's
+            name. Words such as `vehicle`, `untreated` and `DMSO` are 0.
         time: Each cell's time since a stimulus, as a number or with its unit. `"file"` or
             `"sheet"` takes it from names such as `rep1_30min`, whose rest labels the replicates.
         replicate: Each cell's slide, culture or day. By default, a column that plainly labels
@@ -84,15 +87,16 @@ def read_counts(
         sheet: The sheet of a workbook that holds several tables.
 
     Returns:
-        The column `count`, NaN where missing, and as asked for or found, `gene`, `group`, `time`
-        and `replicate`; `copies`, NaN in the middle class of areas; `area`; `size`; and `half_life`
-        or `lifetime`, in seconds.
-        `attrs["column"]` names the counts, and `attrs["time_unit"]` is the unit of the times.
+        The column `count`, NaN where missing, and as asked for or found, `gene`, `group`, `dose`,
+        `time` and `replicate`; `copies`, NaN in the middle class of areas; `area`; `size`; and
+        `half_life` or `lifetime`, in seconds.
+        `attrs["column"]` names the counts, and `attrs["time_unit"]` and `attrs["dose_unit"]` are
+        the units of the times and doses.
         `attrs["input"]` is a dict that says what was read and left out, and prints as sentences.
     """
     asked = {"count": column, "frequency": frequency, "group": by, "replicate": replicate}
-    asked |= {"time": time, "gene": gene, "copies": copies, "area": area, "size": size}
-    asked |= {"half_life": os.fspath(half_life or ""), "lifetime": lifetime}
+    asked |= {"dose": dose, "time": time, "gene": gene, "copies": copies, "area": area}
+    asked |= {"size": size, "half_life": os.fspath(half_life or ""), "lifetime": lifetime}
     rows = read_count_rows(path, asked, sheet, where)
     if relative_size and "size" in rows:
         rows["size"] /= _mean_size(rows)
@@ -146,10 +150,13 @@ def read_count_rows(
     if "time" in rows:
         times, index = rows["time"].rename(stack.name("time")), rows.index
         rows["time"], unit = elapsed(times, place=lambda i: stack.place(index[i], "time"))
+    if "dose" in rows:
+        rows["dose"] = rows["dose"].astype(float)
     rows.index = pd.RangeIndex(len(rows))
     rows.attrs = {"column": stack.name("count"), "input": account}
     rows.attrs |= {"by": stack.name("group")} if "group" in rows else {}
     rows.attrs |= {"time_unit": unit} if "time" in rows else {}
+    rows.attrs |= {"dose_unit": stack.dose_unit} if "dose" in rows else {}
     rows.attrs |= {"faults": faults} if faults else {}
     return rows
 

@@ -10,7 +10,7 @@ from txkin.observations.account import InputSummary
 from txkin.reading import labels
 from txkin.reading.names import label_key
 from txkin.reading.numbers import is_word
-from txkin.reading.stack import LABELS, Stack, strata
+from txkin.reading.stack import CONDITIONS, LABELS, Stack, strata
 from txkin.words.numbers import counted, listed
 
 _PURPOSES = {
@@ -18,6 +18,7 @@ _PURPOSES = {
     "frequency": "numbers of cells",
     "gene": "genes",
     "group": "groups",
+    "dose": "doses",
     "time": "times",
     "replicate": "replicates",
     "copies": "gene copies",
@@ -94,6 +95,8 @@ def describe_counts(
             left_out[reason] = stack.lines(rows.index.to_numpy()[missing])
     for role in filter(stack.has, LABELS):
         things, found = _PURPOSES[role], list(rows[role].cat.categories)
+        if role == "dose":
+            found = [f"{dose:,.12g} {stack.dose_unit or ''}".strip() for dose in found]
         if role == "replicate":
             # A replicate of a time course has the same label at every time.
             counts[things] = int(strata(rows, ["gene", "group", "replicate"]).max()) + 1
@@ -156,7 +159,7 @@ def _unused_columns(stack: Stack) -> list[str]:
 
 def _mixed(stack: Stack, rows: pd.DataFrame) -> list[str]:
     """The unused columns of labels, such as conditions or slides, that vary within a group."""
-    within, found = strata(rows, ["gene", "group", "time"]), []
+    within, found = strata(rows, CONDITIONS), []
     for heading, texts in stack.unused().items():
         first = texts[:_JUDGED_ROWS]
         recur = 2 * len(set(first)) <= len(first)

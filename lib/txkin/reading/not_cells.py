@@ -137,7 +137,7 @@ def _absent_cells(
     if gene is None:
         return None
     genes = np.array(whole.columns[gene], object)
-    samples = [whole.columns[at[role]] for role in ("group", "time", "replicate") if role in at]
+    samples = [whole.columns[at[r]] for r in ("group", "dose", "time", "replicate") if r in at]
     faint = pd.Series(kept.columns[gene])[is_one].value_counts().index[0]
     for column in sorted(set(columns) - {gene, *at.values()}):
         cells = np.array(whole.columns[column], object)

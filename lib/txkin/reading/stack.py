@@ -12,11 +12,14 @@ from txkin.errors import InputError
 from txkin.observations.cells import refuse_tiny_replicates
 from txkin.reading import labels
 from txkin.reading.count_file import CountFile
+from txkin.reading.doses import doses
 from txkin.reading.names import fold
 from txkin.reading.passed_over import splitting_columns
 from txkin.words.numbers import listed
 
-LABELS = ("gene", "group", "time", "replicate")
+LABELS = ("gene", "group", "dose", "time", "replicate")
+#: The labels that set the conditions of an experiment apart.
+CONDITIONS = LABELS[:-1]
 
 
 class SeveralGenes(InputError):
@@ -47,6 +50,7 @@ class Stack:
         self.source = listed([file.table.grid.name for file in files])
         #: The purposes for which a column was taken without being asked for, and by what sign.
         self.unasked: dict[str, str] = {}
+        self.dose_unit: str | None = None
         self._starts = np.cumsum([0, *(len(file.numbers) for file in files)])
 
     def has(self, role: str) -> bool:
@@ -109,12 +113,13 @@ class Stack:
         rows = pd.concat([file.numbers for file in self.files], ignore_index=True)
         for role in filter(self.has, LABELS):
             self._label(rows, role)
-        if self.file_column and not self.has("group") and "group" not in declined:
+        has_groups = self.has("group") or self.has("dose")
+        if self.file_column and not has_groups and "group" not in declined:
             names = self.unused().get(self.file_column)
             if names and labels.distinct(names, strata(rows, ["gene"])).max() > 1:
                 self._take(rows, "group", self.file_column, "files")
         if not self.has("gene") and "gene" not in declined:
-            self._refuse_pooled_genes(strata(rows, ["group", "time"]))
+            self._refuse_pooled_genes(strata(rows, CONDITIONS))
         self._find_replicates(rows, "replicate" in declined)
         if "frequency" in rows:
             rows = rows[rows["frequency"] > 0].copy()
@@ -137,7 +142,7 @@ class Stack:
     def _find_replicates(self, rows: pd.DataFrame, declined: bool) -> None:
         """Take the column that labels them, and stop at any other that must not be pooled."""
         cells = rows["frequency"].sum() if "frequency" in rows else len(rows)
-        within, unused = strata(rows, ["gene", "group", "time"]), self.unused()
+        within, unused = strata(rows, CONDITIONS), self.unused()
         if self.has("replicate"):
             if (found := labels.distinct(self.text("replicate"), within)).max() > 1:
                 source = f"{self.source}: column {self.label('replicate')}"
@@ -156,8 +161,8 @@ class Stack:
                 is_file = column.heading == self.file_column
                 if not declined or (column.is_named and not is_file):
                     raise InputError(f"{self.source}: {column.refusal(True, is_file)}")
-        elif self.has("group") and not (declined or self.has("replicate")):
-            compares = rows["group"].nunique() > 1
+        elif not (declined or self.has("replicate")):
+            compares = strata(rows, ["group", "dose"]).any()
             for column in splitting_columns(unused, rows, within)[:1] if compares else []:
                 if column.is_named:
                     raise InputError(f"{self.source}: {column.refusal(False, False)}")
@@ -170,9 +175,15 @@ class Stack:
         self._label(rows, role)
 
     def _label(self, rows: pd.DataFrame, role: str) -> None:
-        rows[role] = labels.ordered_labels(
-            self.text(role), lambda i: self.place(i, role), role, rows.get("frequency")
-        )
+        def place(row: int) -> str:
+            return self.place(row, role)
+
+        if role == "dose":
+            texts = pd.Series(self.text(role), name=self.name(role))
+            values, self.dose_unit = doses(texts, place, self.files[0].table.grid.separator)
+            rows[role] = pd.Categorical(values)
+        else:
+            rows[role] = labels.ordered_labels(self.text(role), place, role, rows.get("frequency"))
 
     def _refuse_pooled_genes(self, groups: NDArray[np.intp]) -> None:
         for heading, texts in self.unused().items():

@@ -16,6 +16,7 @@ from txkin.observations.cells import (
     checked_labels,
     checked_replicates,
 )
+from txkin.reading.doses import doses
 from txkin.reading.elapsed import elapsed
 
 #: Each replicate adds its own share of the work, and more than this are seldom true replicates.
@@ -44,10 +45,13 @@ class Experiment:
     reference_size: float | None
     rate_per_copy: str
     copies_given: bool
+    #: Each row's dose, where those are given.
+    dose: np.ndarray | None = None
+    dose_unit: str | None = None
 
     def rows(self, chosen: np.ndarray) -> "Experiment":
         """Returns the same experiment in some of its rows."""
-        labels = {name: getattr(self, name) for name in ("replicate", "group", "time")}
+        labels = {name: getattr(self, name) for name in ("replicate", "group", "time", "dose")}
         kept = {name: column[chosen] for name, column in labels.items() if column is not None}
         return replace(self, cells=self.cells.rows(chosen), **kept)
 
@@ -68,6 +72,7 @@ def experiment(
     counts: Any,
     *,
     groups: Any = None,
+    dose: Any = None,
     time: Any = None,
     time_unit: str | None = None,
     frequency: Any = None,
@@ -81,9 +86,10 @@ def experiment(
     relative_size: bool = False,
 ) -> Experiment:
     """Returns a user's arguments, checked. They mean what they do in `txkin.fit` and its kin."""
-    counts, groups, time, frequency, copies, size, replicate = aligned(
+    counts, groups, dose, time, frequency, copies, size, replicate = aligned(
         counts=counts,
         groups=groups,
+        dose=dose,
         time=time,
         frequency=frequency,
         copies=copies,
@@ -114,6 +120,9 @@ def experiment(
         time, time_unit = elapsed(time, time_unit)
         if len(time) != len(cells.counts):
             raise InputError(f"There are {len(time):,} times for {len(cells.counts):,} counts.")
+    dose, dose_unit = (None, None) if dose is None else doses(dose)
+    if dose is not None and len(dose) != len(cells.counts):
+        raise InputError(f"There are {len(dose):,} doses for {len(cells.counts):,} counts.")
     return Experiment(
         cells,
         None if replicate is None else checked_replicates(replicate, cells),
@@ -125,6 +134,8 @@ def experiment(
         reference,
         rate_per_copy,
         copies is not None,
+        dose,
+        dose_unit,
     )
 
 
