@@ -2,9 +2,9 @@
 
     python benchmarks/study_advice.py [RUNS]
 
-Each run draws a gene, does a small experiment and reads its advice. It then does the experiment that
-was advised, and for comparison the first one again. A third of the genes leak, and a third are in
-cells that differ, so the model behind the advice is often wrong.
+Each run draws a gene, does a small experiment and reads its advice. It then does the experiment
+that was advised, and for comparison the first one again. A third of the genes leak, and a third are
+in cells that differ, so the model behind the advice is often wrong.
 """
 
 import math
@@ -49,12 +49,16 @@ def one_gene(rng):
         return None
 
     def settled(fit):
-        return bool(fit.bursting_shown) if advice.question == "bursting" else span(fit) <= rules.WIDE
+        return (
+            bool(fit.bursting_shown) if advice.question == "bursting" else span(fit) <= rules.WIDE
+        )
 
     if advice.step == "cells":
         return advice, settled(fitted(advice.amount)), settled(fitted(n))
     if advice.step == "label" and advice.question == "bursting":
-        table = txkin.fit_genes([new_rna(rng, 5 * n, **gene)], labelled=1, half_life=3.47, size=None)
+        table = txkin.fit_genes(
+            [new_rna(rng, 5 * n, **gene)], labelled=1, half_life=3.47, size=None
+        )
         return advice, table["bursting_shown"][0], settled(fitted(5 * n))
     return None
 
@@ -102,7 +106,7 @@ def two_groups(rng, fold, cell_numbers):
 
 
 def matrix(rng):
-    """Returns the advice for 300 genes, and the further genes in which following it shows bursts."""
+    """Returns the advice for 300 genes, and how many more are shown to burst by each step."""
     genes = [random_gene(rng) for _ in range(300)]
     capture, n = rng.choice([0.03, 0.1, 0.3]), int(rng.choice([200, 600]))
 

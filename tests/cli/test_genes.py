@@ -226,6 +226,7 @@ def test_new_molecules_take_their_old_ones_from_a_file_or_a_layer(capsys):
     anndata.AnnData(FRAME.T, layers=layers).write_h5ad("both.h5ad")
     expected = txkin.fit_genes(new, labelled="2h", old=old, per="hour", size=None, rivals=False)
     command = ["genes", "--labelled", "2h", "--per", "hour", "--size", "none", "--no-rivals"]
+    command.append("--details")
     for files in ("new.csv --old old.csv", "both.h5ad --layer new --old old --figures figures"):
         assert main([*command, *files.split(), "--out", "t.csv"]) == 0
         assert_wrote(expected)

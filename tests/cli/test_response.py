@@ -100,9 +100,6 @@ def test_faults_in_the_table_are_named(command, frame, file):
 def test_fit_by_times_says_what_it_assumes(command, frame, file, tmp_path):
     options = "--column", "mrna", "--no-rivals", "--no-posterior"
     said = " ".join(command("fit", file, "--by", "minutes", *options).split())
-    assert said.startswith(
-        "The groups look like times. This fit assumes that the gene is in a steady"
-    )
-    assert "txkin response with --time 'minutes'" in said
+    assert "txkin response fits the whole course" in said
     frame.rename(columns={"minutes": "dose"}).to_csv(file, index=False)
     assert "txkin response" not in command("fit", file, "--by", "dose", *options)

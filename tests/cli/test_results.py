@@ -42,5 +42,5 @@ def test_a_full_disk_names_the_file_and_the_result_is_still_printed(commands, tm
     done = subprocess.run([sys.executable, "-c", script, *commands["fit"]], capture_output=True)
     assert done.returncode == 2
     assert os.fsencode(tmp_path / "out" / "posterior.nc") in done.stderr
-    assert b"k_on" in done.stdout
+    assert b"mRNAs in a burst" in done.stdout
     assert not (tmp_path / "out").exists()

@@ -47,7 +47,7 @@ def read(
     usual = {
         "--size-power is the exponent of --size": (args.size_power != "fit", "size"),
         "--reference-size is a value of --size": (args.reference_size is not None, "size"),
-        "--rate-per-copy concerns --copies": (args.rate_per_copy == "fit", "copies"),
+        "--rate-per-copy describes the copies of --copies": (args.rate_per_copy == "fit", "copies"),
     }
     # An option that would do nothing is a mistake, and must not pass for one that was used.
     for what, (given, column) in {**needs, **usual}.items():
@@ -113,6 +113,7 @@ def _say_written(out: str, names: list[str]) -> None:
 def _classes_by_area(rows: "pd.DataFrame") -> str:
     one, two = (((rows["copies"] == n) * rows.get("frequency", 1)).sum() for n in (1, 2))
     return (
-        f"By area, {one:,} cells have one copy and {two:,} have two. Powell's rule assumes steady "
+        f"By area, {one:,} cells have one copy and {two:,} have two. That assumes a culture "
+        "in steady "
         "exponential growth, with the gene copied a third of the way through the cell cycle."
     )

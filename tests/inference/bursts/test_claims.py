@@ -43,7 +43,7 @@ def test_real_changes_survive_the_rivals():
     assert shown(compare({}, {"k_on": 4})) >= {"mean", "k_on"}
     larger = compare({"r": 100}, {"r": 300})
     assert "burst_size" in shown(larger) and "k_on" not in shown(larger)
-    assert "count as one" in larger.verdict()
+    assert "a longer run of small ones" in larger.verdict()
 
 
 @settings(max_examples=5, deadline=None, derandomize=True)

@@ -124,7 +124,10 @@ def test_an_induction_and_a_knockout_lead_with_the_mean():
     induced, knockout = groups.changes.query("parameter == 'mean'").itertuples()
     assert induced.fold == pytest.approx(counts[200:400].mean() / counts[:200].mean())
     assert (knockout.fold, knockout.low) == (0, 0) and knockout.high < 0.1
-    assert str(groups).startswith("The mean count is higher in group induced than in group rest")
+    assert groups.verdict().startswith(
+        "The mean count is higher in group induced than in group rest"
+    )
+    assert "highest in induced, at" in groups.brief().verdict[0]
     assert "mean count is lower in group knockout" in groups.verdict()
 
 

@@ -58,7 +58,7 @@ def test_a_silent_group_is_reported_and_is_not_the_reference():
     groups = txkin.fit_groups([0] * 20 + [*counts], ["<b>"] * 20 + [*labels], rivals=False)
     assert groups.reference == "control"
     assert groups.changes["p_value"].isna().tolist() == [False, *[True] * 4, *[False] * 5]
-    assert "Group &lt;b&gt;: The rates cannot be estimated" in groups._repr_html_()
+    assert "Group &lt;b&gt;: The rates cannot be estimated" in groups.details()._repr_html_()
 
 
 def test_one_group_has_nothing_to_compare():

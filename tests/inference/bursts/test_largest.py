@@ -31,11 +31,11 @@ def test_a_stray_cell_is_named_alone_among_groups_and_among_genes():
     sound = telegraph.rvs(1, 4, 60, 1000, random_state=0)
     spoilt = np.r_[sound[1:], 4 * sound.max()]
     assert "stray" not in fit(sound).sentences()
-    assert f"largest count, {spoilt.max()} mRNAs" in " ".join(fit(spoilt).brief().verdict)
+    assert f"the cell with {spoilt.max()} mRNAs" in " ".join(fit(spoilt).brief().limits)
     counts, labels = np.r_[sound, spoilt], np.repeat(["a", "b"], 1000)
     assert "above the rest in group b." in txkin.fit_groups(counts, labels, rivals=False).verdict()
     panel = txkin.fit_panel(pd.DataFrame({"count": counts, "gene": labels}), rivals=False, jobs=1)
-    assert "above the rest in b." in " ".join(panel.brief().limits)
+    assert "brightest cell of b:" in " ".join(panel.brief().limits)
 
 
 def test_a_lead_that_rests_on_one_cell_is_told_from_a_real_tail():

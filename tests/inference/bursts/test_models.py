@@ -182,7 +182,7 @@ def test_a_scheme_with_no_off_state_is_fitted_and_compared():
     assert "burst_size" not in fit.mle
     groups = txkin.fit_groups(counts, np.arange(2000) % 2, model=levels, rivals=False)
     assert groups.changes["parameter"].tolist() == ["mean", "fano"]
-    assert "No change in the mean" in str(groups)
+    assert "mean count does not differ significantly" in str(groups)
 
 
 @pytest.mark.parametrize("name", ["leaky", "silent", "refractory"])
@@ -248,7 +248,7 @@ def test_a_prior_may_be_a_function_or_an_object():
 @pytest.mark.parametrize(
     ("prior", "cause"),
     [
-        ({"leak": stats.expon()}, "about leak, but the parameters"),
+        ({"leak": stats.expon()}, "describes leak, but the parameters"),
         ({"k_on": 3}, "must give a log density"),
         (lambda k_on: 0, "must give a log density"),
         (7, "weak or thermodynamic"),

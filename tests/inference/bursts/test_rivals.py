@@ -23,7 +23,7 @@ def test_reference_ranges():
     assert span(lac, "burst_size") == pytest.approx([9, 44], abs=0.5)
     assert (lac.better_model, lac.bursting_shown) == ("extrinsic", True)
     assert list(lac.to_dict()["models"])[3:] == list(rules.RIVALS)
-    text = " ".join(str(lac).split())
+    text = " ".join(lac.details().split())
     assert (
         text.index("8.82 to 44.3") < text.index("rest on the two-state model") < text.index("4.11")
     )

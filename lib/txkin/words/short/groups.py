@@ -15,7 +15,7 @@ from txkin.words.groups import Comparison, direction
 from txkin.words.layout import Brief
 from txkin.words.numbers import abridged, counted, listed, number, p_value
 from txkin.words.short import quoting
-from txkin.words.short.quoting import CHANGES, RANGE, in_brackets, quoted_fold, times
+from txkin.words.short.quoting import CHANGES, RANGE, at, in_brackets, quoted_fold, times
 
 SHOWN = "* marks a change that is significant after correcting for the number of tests."
 USE_RESPONSE = "If the gene is responding to a stimulus, txkin response fits the whole course."
@@ -55,6 +55,8 @@ def brief(result: Comparison, advice: Advice | None) -> Brief:
     caption = f"Fold changes{subject} over {name(result, result.reference)}"
     caption += ", with 95% ranges." if several else "."
     caption += f" {SHOWN}" * bool(result.changes["shown"].any())
+    if any(groups.only_suggested(row, row.p_adjusted) for row in means.itertuples()):
+        caption += f" {groups.UNADJUSTED}"
     table = _overview(result) if several else _one_change(result)
     limits, next_step = _limits(result, means), advising.sentence(advice)
     return Brief(verdict, caption, table, limits, paragraph, _measured(result), next_step, assumed)
@@ -63,7 +65,8 @@ def brief(result: Comparison, advice: Advice | None) -> Brief:
 def name(result: Comparison, *labels: str) -> str:
     """Returns some groups by name: "treated", or where a bare label means nothing, "time 17"."""
     names = abridged(labels, 4, 3)
-    return names if result.noun == "group" else f"{result.noun} {names}"
+    is_bare = result.noun == "group" and not labels[0].isdecimal()
+    return names if is_bare else f"{result.noun} {names}"
 
 
 def columns(changes: pd.DataFrame, always: Sequence[str]) -> list[str]:
@@ -112,7 +115,7 @@ def _mean(result: Comparison, row: Any) -> str:
     if not row.shown:
         return f"The {_level(result)} does not differ significantly: in {group} it is {fold}."
     caveat = "" if row.replicate_df else f", but {_ONE_SAMPLE}"
-    return f"The {_level(result)} is {direction(row)} in {group}, at {fold}{caveat}."
+    return f"The {_level(result)} is {direction(row)} in {group}, {at(fold)}{caveat}."
 
 
 def _means(result: Comparison, means: pd.DataFrame) -> str:
@@ -127,18 +130,20 @@ def _means(result: Comparison, means: pd.DataFrame) -> str:
         return (
             f"No group's {_level(result)} differs significantly from that in {reference}, once the "
             f"number of tests is corrected for. The furthest is {name(result, most.group)}, "
-            f"at {fold}."
+            f"{at(fold)}."
         )
     # The first of each direction is its largest change.
     ways = {direction(row): row for row in reversed(ranked)}
     extremes = [
-        f"{way[:-1]}st in {name(result, row.group)}, at {times(row.fold, row.low, row.high)}"
+        f"{way[:-1]}st in {name(result, row.group)}, {at(times(row.fold, row.low, row.high))}"
         for way, row in reversed(ways.items())
     ]
-    some = "all" if len(shown) == len(means) else f"{len(shown)} of"
+    some = f"{len(shown)} of the {len(means)}"
+    if len(shown) == len(means):
+        some = "both" if len(means) == 2 else f"all {len(means)}"
     way = f"is {next(iter(ways))} than" if len(ways) == 1 else "differs from that"
     return (
-        f"In {some} the {len(means)} other groups, the {_level(result)} {way} in {reference}"
+        f"In {some} other groups, the {_level(result)} {way} in {reference}"
         f"{caveat}. It is {', and '.join(extremes)}."
     )
 
@@ -171,7 +176,7 @@ def _causes(result: Comparison, means: pd.DataFrame) -> list[str]:
             text += f" in {name(result, row.group)}"
             text += f" (and {len(rows) - 1} more)" * (len(rows) > 1)
         noise = " the variance / mean" * (parameter == "fano")
-        said.append(f"{text}, at {times(row.fold, row.low, row.high, noise)}{_if(result, row)}.")
+        said.append(f"{text}, {at(times(row.fold, row.low, row.high, noise))}{_if(result, row)}.")
     return said
 
 

@@ -83,6 +83,11 @@ def times(fold: float, low: float, high: float, what: str = "") -> str:
     return about(value, span, f"times{what}")
 
 
+def at(amount: str) -> str:
+    """Returns an amount after the word "at", unless it begins with that."""
+    return amount if amount.startswith("at ") else f"at {amount}"
+
+
 def row_label(quantity: Quantity, unit: str) -> str:
     """Returns what a quantity is, with its unit."""
     if quantity.name == "burst_frequency":

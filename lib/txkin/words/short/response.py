@@ -50,9 +50,10 @@ def _measured(found: Findings) -> str:
 def _mean(found: Findings) -> str:
     time, rest, level, low, high = found.furthest
     fold, when = times(level / rest if rest else high, low, high), at_time(found, time)
-    if low <= 1 <= high or "none" in found.plausible:
-        return f"The mean count changes little: at {when} it is {fold} that at rest."
+    if "none" in found.plausible and low <= 1 <= high:
+        return f"The mean count does not change significantly. At {when} it is {fold} that at rest."
     way = "rises" if level > rest else "falls"
+    way = f"seems to {way[:-1]}" if low <= 1 <= high else way
     return f"The mean count {way} from {figure(rest)} to {figure(level)} mRNAs by {when}, {fold}."
 
 

@@ -99,8 +99,8 @@ def test_the_frequency_is_that_of_all_copies_unless_they_are_given():
     whole, each = txkin.fit_genes(counts), txkin.fit_genes(counts, copies=4)
     assert whole["burst_frequency"].median() == pytest.approx(2, rel=0.15)
     assert each["burst_frequency"].median() == pytest.approx(0.5, rel=0.15)
-    assert "copies together" in whole.attrs["findings"]["scope"]
-    assert "copies together" not in each.attrs["findings"]["scope"]
+    assert "that of the whole cell" in whole.attrs["findings"]["scope"]
+    assert "that of the whole cell" not in each.attrs["findings"]["scope"]
 
 
 def test_two_copies_fit_counts_above_ten_thousand():

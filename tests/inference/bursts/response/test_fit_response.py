@@ -49,10 +49,10 @@ def test_every_mechanism_reaches_its_reference_maximum_on_dusp1(dusp1):
     assert dusp1.changed == ["k_on"]
 
 
-def test_the_misfit_of_dusp1_comes_first(dusp1):
+def test_the_misfit_of_dusp1_is_said(dusp1):
     assert dusp1.goodness_of_fit["p_value"] < 1e-4
     assert dusp1.dispersion > 5
-    assert str(dusp1).startswith("The means lie further")
+    assert "misses some of the means" in " ".join(dusp1.brief().limits)
 
 
 def test_the_block_of_dusp1_reaches_its_reference_and_spans_both_modes():
@@ -153,7 +153,7 @@ def test_a_pulse_is_recovered_and_a_step_says_that_it_cannot_follow():
     pulse = fit_response(m, time, "pulse", changes="r", **QUICK)
     assert holds(pulse, delay=5, second_time=42, r_fold=5, r_second_fold=1, decay=0.04)
     step = fit_response(m, time, changes="r", **QUICK)
-    assert str(step).startswith("A step cannot follow the means, which turn at")
+    assert step.brief().verdict[1].startswith("A step cannot follow the mean, which turns at")
     assert "Fit a pulse" in step.sentences()["misfit"]
 
 

@@ -74,7 +74,7 @@ class Rivals:
             top, ends = self.leader.survey.best.ll, []
             for name, fit in self.solutions.items():
                 if fit.model.derived:
-                    announce(f"Profiling the {name} model")
+                    announce(f"Finding ranges under the {name} model")
                     own = fit.likelihood.for_profiles, [fit.survey], _places(fit), [top]
                     ends += [*profile.intervals(*own)]
         leader = self.leader

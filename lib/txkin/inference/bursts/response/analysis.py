@@ -90,7 +90,7 @@ class Analysis:
         #: none.
         self.rivals, self.across_models = None, np.full(self.table.shape, np.nan)
         if with_rivals and model is TWO_STATE:
-            announce("Weighing the rivals")
+            announce("Trying other promoter models")
             self.rivals = rivals.search_rivals(
                 self.search, course, mechanisms, self.table[:, 1:], self.dispersion
             )
