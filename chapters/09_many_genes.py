@@ -74,10 +74,6 @@ from txkin.plots import style
 
 style.use()
 rng = np.random.default_rng(seed)
-if not (0.01 <= capture <= 0.5 and 0.1 <= unevenness <= 1):
-    raise InputError("capture must be from 0.01 to 0.5, and unevenness from 0.1 to 1.")
-if not (200 <= n_genes <= 20_000 and 30 <= n_cells <= 5000):
-    raise InputError("The simulation takes 200 to 20,000 genes and 30 to 5,000 cells.")
 if not data and (by or copies or size.lower() not in ("auto", "none")):
     raise InputError("Groups, copy numbers and a file of sizes need a matrix, given as data.")
 
@@ -95,6 +91,12 @@ if data:
     matrix = txkin.read_matrix(
         data, layer=layer or None, transposed=transposed, sheet=sheet or None
     )
+
+# %% tags=["lesson", "prose"]
+if not (0.01 <= capture <= 0.5 and 0.1 <= unevenness <= 1):
+    raise InputError("capture must be from 0.01 to 0.5, and unevenness from 0.1 to 1.")
+if not (200 <= n_genes <= 20_000 and 30 <= n_cells <= 5000):
+    raise InputError("The simulation takes 200 to 20,000 genes and 30 to 5,000 cells.")
 
 # %% [markdown] tags=["lesson"]
 # A simulated transcriptome serves throughout to test the method. Each gene draws its own rates, and

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import re
 import tempfile
 from importlib.metadata import version
 
@@ -8,6 +9,7 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
+from txkin.book import parameters, report
 from txkin.book.chapter import find
 from txkin.cli.main import main
 
@@ -62,6 +64,56 @@ def test_a_report_on_a_users_file(run, tmp_path, monkeypatch):
     assert "seed 5" in record
     assert version("txkin") in record
     assert len(list(tmp_path.glob("*/f/figure-*.png"))) == 2
+
+
+def settings_listed(name, **given):
+    chapter = find(name)
+    chosen = parameters.assign(chapter.defaults, given)
+    notebook = chapter.notebook(chosen, exercises=False)
+    notebook.metadata.txkin = report.provenance(chapter, chosen)
+    for cell in notebook.cells:
+        cell.pop("outputs", None)
+    return dict(re.findall(r"\| `(\w+)` \| (.*) \|", report.record(notebook)))
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "defaults"),
+    [
+        ("9", {}, {"size", "replicate"}),
+        ("9", {"copies": "2"}, {"size", "replicate", "copy_model"}),
+        ("2", {}, {"polymerases", "energies", "sites", "bounds", "seed"}),
+        ("3", {"copies": "n"}, {"replication_age"}),
+        ("3", {"area": "a"}, {"replication_age", "margin"}),
+        ("10", {}, set()),
+    ],
+)
+def test_the_record_lists_only_settings_that_bear_on_the_data(name, given, defaults):
+    assert set(settings_listed(name, data=__file__, **given)) == {"data", *given, *defaults}
+
+
+def test_the_record_says_when_a_setting_did_nothing():
+    assert "not used" in settings_listed("9", data=__file__, capture="0.2")["capture"]
+    assert "not used" not in settings_listed("9", capture="0.2")["capture"]
+    assert "n_genes" in settings_listed("9")
+
+
+@pytest.mark.parametrize(
+    ("files", "subject"),
+    [
+        (["x/a.csv"], "a.csv"),
+        (["x/a.csv", "<b>.csv"], "a.csv and <b>.csv"),
+        (["x/a.csv", "y/a.csv"], "x/a.csv and y/a.csv"),
+        (list("abcdef"), "a, b, c and 3 more files"),
+    ],
+)
+def test_the_title_names_every_file(tiny, files, subject):
+    notebook = tiny.notebook()
+    notebook.cells = notebook.cells[:1]
+    settings = {"data": files[0], "more_data": files[1:]}
+    notebook.metadata.txkin = report.provenance(tiny, []) | {"parameters": settings}
+    page = BeautifulSoup(report.to_page(tiny, notebook, fold_code=True), "html.parser")
+    assert page.title.get_text() == f"{subject}: A tiny chapter"
+    assert page.main.b.get_text() == subject
 
 
 def test_a_notebook_keeps_the_example_for_another_seed(run):
