@@ -1,5 +1,6 @@
 """Downloads and worksheets, run as a reader would: by plain papermill, away from the book."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -42,7 +43,7 @@ def test_a_course_gives_students_their_own_data_and_no_solutions(tiny, tmp_path)
     (tmp_path / "chapters/01_tiny.py").write_bytes(tiny.path.read_bytes())
     write_course(tmp_path, tmp_path / "course", ["7"])
     solved = shown(nbformat.read(tmp_path / "course/instructor/01_tiny.ipynb", 4))
-    assert "The secret" in solved
+    assert re.search("#### Solution\nThe secret", solved)
     assert solved.count("Correct.") == 2
 
     sheet = tmp_path / "course/student-7/01_tiny.ipynb"
@@ -73,6 +74,17 @@ def test_the_example_vanishes_under_plain_papermill(tiny, tmp_path):
     text = shown(papermill(tmp_path / "tiny.ipynb", tmp_path, "-p", "label", "Myc"))
     assert "The counts of Myc" in text
     assert "lacUV5" not in text
+    # The example's own table, Table 1, is gone.
+    assert re.findall(r"\*\*(\w+ \d)\.\*\*", text) == ["Figure 1", "Table 1", "Figure 2"]
+    assert re.findall(r"The text calls it (.+?)\.", text) == ["Table 2"]
+
+
+@pytest.mark.parametrize("path", paths(), ids=lambda path: path.stem)
+def test_each_solution_in_a_download_says_that_it_is_one(path):
+    chapter = Chapter(path)
+    cells = notebooks.portable(chapter.notebook(), chapter.defaults).cells
+    for before, cell in itertools.pairwise(cells):
+        assert ("#### Solution" in cell.source) == ("exercise" in tags(before))
 
 
 @pytest.mark.parametrize("path", paths(), ids=lambda path: path.stem)

@@ -27,7 +27,7 @@ def portable(notebook: NotebookNode, chosen: Sequence[Parameter]) -> NotebookNod
     notebook.metadata.pop("papermill", None)
     references.settle(notebook)
     cells = []
-    for cell in notebook.cells:
+    for cell in _with_headings(notebook.cells):
         cell.metadata.pop("papermill", None)
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop(marks.EXPLORABLE, None)
@@ -38,12 +38,22 @@ def portable(notebook: NotebookNode, chosen: Sequence[Parameter]) -> NotebookNod
             cell.source = f"{labels[0]}\n{cell.source}"
             cell.metadata["jupyter"] = {"source_hidden": True}
         cells.append(cell)
-    if any("example-only" in tags(cell) for cell in cells):
+    if chosen or any("example-only" in tags(cell) for cell in cells):
         # A guarded cell cannot run before the parameters are known, so it waits for them.
         known = next((i + 1 for i, cell in enumerate(cells) if "parameters" in tags(cell)), 0)
         early = [cell for cell in cells[:known] if "example-only" in tags(cell)]
         cells[:known] = [*(c for c in cells[:known] if c not in early), _guard(chosen), *early]
     return _with_cells(notebook, cells)
+
+
+def _with_headings(cells: Sequence[NotebookNode]) -> Iterator[NotebookNode]:
+    """The cells, with a heading over each solution."""
+    for solved, run in itertools.groupby(cells, key=lambda cell: "solution" in tags(cell)):
+        group = list(run)
+        if solved:
+            kept = sorted(tags(group[0]) & {"example-only", "solution"})
+            yield v4.new_markdown_cell("#### Solution", metadata={"tags": kept})
+        yield from group
 
 
 def worksheet(chapter: Chapter, chosen: Sequence[Parameter]) -> NotebookNode:
@@ -88,7 +98,8 @@ def _guard(chosen: Sequence[Parameter]) -> NotebookNode:
     same = ", ".join(f"{p.name} == {p.value!r}" for p in chosen if p.name != "seed")
     source = (
         "# Some cells are true only of the book's example, and show nothing for other values.\n"
-        f"from txkin import page\n\nbook_example = all([{same}])"
+        f"from txkin import page\n\nbook_example = all([{same}])\n"
+        "page.renumber(not book_example)"
     )
     return v4.new_code_cell(source, metadata={"jupyter": {"source_hidden": True}})
 

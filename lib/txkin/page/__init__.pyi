@@ -16,6 +16,7 @@ from .fits import findings as findings
 from .fits import posteriors as posteriors
 from .fits import typeset as typeset
 from .inputs import account as account
+from .prose import renumber as renumber
 from .prose import say as say
 from .tables import number as number
 from .tables import table as table

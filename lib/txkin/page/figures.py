@@ -43,4 +43,4 @@ def show(fig: Figure, caption: str, alt: str, other_forms: dict[str, str], label
             marks.ROLE: marks.FIGURE,
         },
     )
-    say_caption(caption, label)
+    say_caption(marks.FIGURE, caption, label)

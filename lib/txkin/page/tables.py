@@ -55,4 +55,4 @@ def table(
         raw=True,
         metadata={marks.ROLE: marks.TABLE},
     )
-    say_caption(caption, label)
+    say_caption(marks.TABLE, caption, label)
