@@ -55,6 +55,11 @@ SWEEP = """(figure) => {
     });
   }
   sweep(0);
+  for (const input of inputs) {
+    const { width } = input.getBoundingClientRect();
+    if (width < 200 || width < 10 * input.max)
+      faults[`${input.ariaLabel}: no room for a thumb`] = `${width} px`;
+  }
   return faults;
 }"""
 
