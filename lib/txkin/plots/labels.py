@@ -12,8 +12,10 @@ from matplotlib.transforms import Bbox
 from txkin.plots import style
 
 # A name is tried at each of these distances from its dot, in points, in each of these directions.
-_DISTANCES = (8, 16, 28, 42)
+_DISTANCES = (8, 16, 28, 42, 60)
 _ANGLES = np.radians([45, 135, -45, -135, 0, 180, 90, -90])
+_POINTER: dict[str, Any] = {"color": style.BLACK, "linewidth": 0.5, "marker": "o", "markersize": 5}
+_POINTER |= {"markerfacecolor": "none", "markeredgewidth": 0.6}
 _LONGEST = 24
 # How much of what two names share is kept beside the part in which they differ.
 _CONTEXT = 3
@@ -65,8 +67,9 @@ def uncrowd(figure: Figure) -> None:
 
 
 def label_dots(ax: Axes, dots: Iterable[tuple[str, float, float]]) -> None:
-    """Write each (name, x, y) at the nearest free place, or not at all if there is none.
+    """Write each (name, x, y) at the nearest of the places where it hides the fewest marks.
 
+    A name is left out if it would cover another name, or a named dot, wherever it went.
     Call it last: it fixes the figure's layout, so that the places stay free.
     """
     figure = ax.figure
@@ -75,7 +78,7 @@ def label_dots(ax: Axes, dots: Iterable[tuple[str, float, float]]) -> None:
     dots, frame, point = list(dots), ax.get_window_extent(), figure.dpi / 72
     centres = [ax.transData.transform(dot[1:]) for dot in dots]
     taken = [Bbox([centre, centre]).padded(3 * point) for centre in centres]
-    names = short_labels(dot[0] for dot in dots)
+    names, marks = short_labels(dot[0] for dot in dots), _marks(ax)
     for name, (_, x, y), centre in zip(names, dots, centres, strict=True):
         text = ax.annotate(
             name,
@@ -89,6 +92,7 @@ def label_dots(ax: Axes, dots: Iterable[tuple[str, float, float]]) -> None:
             zorder=5,
         )
         box = text.get_window_extent().padded(point)
+        places = []
         for step in (
             d * point * np.array([np.cos(a), np.sin(a)]) for d in _DISTANCES for a in _ANGLES
         ):
@@ -96,17 +100,23 @@ def label_dots(ax: Axes, dots: Iterable[tuple[str, float, float]]) -> None:
             moved = box.translated(*shift)
             inside = frame.contains(*moved.p0) and frame.contains(*moved.p1)
             if inside and not moved.count_overlaps(taken):
-                text.set_position(shift / point)
-                ends = ax.transData.inverted().transform([centre, centre + step])
-                look: dict[str, Any] = {
-                    "color": style.BLACK,
-                    "linewidth": 0.5,
-                    "marker": "o",
-                    "markersize": 5,
-                }
-                look |= {"markerfacecolor": "none", "markeredgewidth": 0.6}
-                ax.plot(*ends.T, markevery=[0], scalex=False, scaley=False, zorder=4, **look)
-                taken.append(moved)
-                break
-        else:
+                places.append((moved.padded(2 * point).count_contains(marks), step, shift, moved))
+        if not places:
             text.remove()
+            continue
+        _, step, shift, moved = min(places, key=lambda place: place[0])
+        text.set_position(shift / point)
+        ends = ax.transData.inverted().transform([centre, centre + step])
+        ax.plot(*ends.T, markevery=[0], scalex=False, scaley=False, zorder=4, **_POINTER)
+        taken.append(moved)
+
+
+def _marks(ax: Axes) -> np.ndarray:
+    """Where on the canvas the dots are, and points along each line."""
+    found = [np.empty((0, 2))]
+    for line in ax.lines:
+        path = line.get_transform().transform_path(line.get_path())
+        if line.get_linestyle() != "None" and len(path) > 1:
+            path = path.interpolated(50)
+        found.append(np.asarray(path.vertices))
+    return np.concatenate(found)

@@ -11,6 +11,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, GREY, BLACK = "#E69F00", "#56B4E9", "#666666", "#000000"
 PALETTE = [BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY]
+#: Colours that stay apart in the dark theme, where ORANGE nears VERMILION, and SKY nears BLUE.
+DISTINCT = [BLUE, VERMILION, GREEN, PURPLE, BLACK, GREY]
 
 #: Pass these to Matplotlib, as in ``ax.plot(t, y, **FIT)``.
 DATA: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 3.5, "linestyle": "none"}
@@ -28,7 +30,7 @@ RC: dict[Any, Any] = {
     "axes.titlesize": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=DISTINCT),
     "legend.frameon": False,
     "legend.fontsize": 9,
     "image.cmap": "cividis",

@@ -30,12 +30,12 @@ def classes_figure(
     width = _width(classes)
     for n, sample in classes.items():
         cells, colour = np.bincount(sample), CLASS_COLOURS[n]
-        counts.histogram(left, cells, width=width, color=colour, alpha=0.4)
+        counts.histogram(left, cells, width=width, color=colour, alpha=0.5)
         if predicted is None:
             look = {"linewidth": 2, "linestyle": _DASHES[n], "label": names[n]}
             counts.ecdf(right, cells, color=colour, **look)
         else:
-            counts.ecdf(right, cells, color=colour, alpha=0.4, label=names[n])
+            counts.ecdf(right, cells, color=colour, alpha=0.5, label=names[n])
             counts.pmf(left, predicted[n - 1], width=width, color=colour, linestyle=_DASHES[n])
             counts.cdf(right, predicted[n - 1], color=colour)
     right.legend(loc="lower right")
@@ -58,7 +58,7 @@ def class_fits_figure(
             # This residual, unlike Pearson's, stays near normal where few cells are expected.
             residual = np.sqrt(seen) + np.sqrt(seen + 1) - np.sqrt(4 * due + 1)
             bottom.plot(starts + (width - 1) / 2, residual, **look | {"linewidth": 1.2})
-        bottom.axhspan(-2, 2, color=style.GREY, alpha=0.15, linewidth=0)
+        bottom.axhspan(-2, 2, color=style.GREY, alpha=0.25, linewidth=0)
         top.set(title=f"{names[n]} cells", xlabel="")
         bottom.set(xlabel="mRNAs per cell", ylabel="Misfit (s.d.)")
     fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)

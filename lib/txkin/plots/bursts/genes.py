@@ -21,7 +21,7 @@ _SHORT_NAME = 10
 # A share of fewer genes than this is mostly noise.
 _FEWEST_IN_A_BIN = 20
 _MARKERS = "os^Dvp<>"
-_UNCALLED = "#BBBBBB"
+_UNCALLED = "#999999"
 
 
 def frequency_and_size_figure(table: pd.DataFrame) -> Figure:
@@ -87,6 +87,7 @@ def identified_figure(table: pd.DataFrame) -> Figure:
         label = LABELS.get(name, style.literal(name))
         # Hollow, because the curves nearly coincide in pairs.
         look: dict[str, Any] = {"marker": _MARKERS[i % len(_MARKERS)], "mfc": "none", "lw": 1}
+        look["color"] = style.DISTINCT[i % len(style.DISTINCT)]
         ax.plot(means, 100 * genes[column].groupby(bins).mean(), label=label, **look)
     ax.update_datalim([(0.5, 0), (2, 100)])
     ax.set(xscale="log", xlabel="Mean count", ylabel="Genes identified (%)", ylim=(-3, 103))

@@ -18,7 +18,7 @@ MODEL_LOOKS: dict[str, dict[str, Any]] = {
     "leaky": {"color": style.GREEN, "linestyle": "--", "linewidth": 1.6},
     "silent": {"color": style.PURPLE, "linestyle": ":", "linewidth": 2.0},
     "extrinsic": style.RIVAL,
-    "refractory": {"color": style.ORANGE, "linestyle": (0, (5, 1, 1, 1, 1, 1)), "linewidth": 1.6},
+    "refractory": {"color": style.BLACK, "linestyle": (0, (5, 2, 1, 2, 1, 2)), "linewidth": 1.1},
 }
 
 

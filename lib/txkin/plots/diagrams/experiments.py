@@ -46,7 +46,7 @@ def sequencing_diagram() -> Figure:
         canvas.text((x, 1.17), f"$m = {count}$")
         canvas.box((x, 2.08), _CELL, OFF, facecolor="none", linestyle=":")
         for i, spot in enumerate(_SPOTS[:count] + np.array([x, 2.08])):
-            canvas.mrna(spot, 0.22, MRNA if i < captured else style.DATA_BARS["color"])
+            canvas.mrna(spot, 0.22, MRNA if i < captured else OFF)
             if i < captured:
                 canvas.dots(spot + np.array([0.13, 0]), style.BLACK, marker="s", ms=5)
         canvas.text((x, 3.02), f"$j = {captured}$")

@@ -43,10 +43,10 @@ def modes_figure(fit: FourierFit) -> Figure:
     left.locator_params(nbins=5)
     chains, shares = np.arange(1, len(in_mode) + 1), in_mode.mean(axis=1)
     for i, state in enumerate(fit.states):
-        hatch = "///" * (i // len(style.PALETTE))
+        lap, place = divmod(i, len(style.DISTINCT))
         bottom = shares[:, :i].sum(axis=1)
-        look = {"hatch": hatch, "edgecolor": "white", "linewidth": 0.4}
-        right.bar(chains, shares[:, i], bottom=bottom, label=state, **look)
+        look = {"color": style.DISTINCT[place], "hatch": "///" * lap}
+        right.bar(chains, shares[:, i], bottom=bottom, label=state, ec="white", lw=0.4, **look)
     right.set(xlabel="Chain", ylabel="Share of draws", xticks=chains)
     fig.legend(loc="outside right upper", title="Largest V", reverse=True)
     return fig

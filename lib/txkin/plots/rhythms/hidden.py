@@ -19,7 +19,7 @@ from txkin.plots.labels import short_labels
 LOOKS: dict[str, dict[str, Any]] = {
     "constant": {"color": style.GREY, "linestyle": ":", "linewidth": 1.2},
     "regulator_only": style.RIVAL,
-    RIVAL: {"color": style.ORANGE, "linewidth": 1.6},
+    RIVAL: {"color": style.BLACK, "linewidth": 1.1},
     "activator": style.FIT,
     "repressor": {**style.FIT, "color": style.GREEN, "linestyle": (0, (3, 1))},
 }
