@@ -1,11 +1,13 @@
 """The built site in Chromium. Screenshots are left in _build/screenshots."""
 
 import contextlib
+import dataclasses
 import functools
 import io
+import pkgutil
 import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 import numpy as np
 import pytest
@@ -183,6 +185,29 @@ def test_the_api_page_has_whole_descriptions():
     assert ":" in article.find(id="txkin.Fit.map").find_next_sibling("dd").p.get_text()[1:]
 
 
+def test_the_index_puts_each_name_under_a_module_that_has_it():
+    entries = parsed(SITE / "docs/api.html").select("dt.sig[id]")
+    index = parsed(SITE / "genindex.html").select("a[href^='docs/api.html#txkin']")
+    assert len(index) >= len(entries) > 300
+    for link in index:
+        if module := re.search(r"in module ([\w.]+)|class in ([\w.]+)", link.get_text()):
+            owner, _, name = link["href"].partition("#")[2].rpartition(".")
+            assert owner == (module[1] or module[2])
+            assert hasattr(pkgutil.resolve_name(owner), name)
+
+
+def test_a_class_that_lists_all_its_members_leaves_out_no_field():
+    source = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    missing = []
+    for name in re.findall(r"autoclass:: ([\w.]+).*\n +:members:\n", source):
+        kind = pkgutil.resolve_name(name)
+        for field in dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ():
+            described = re.search(rf"`{field.name}`|\b{field.name}:", kind.__doc__)
+            if field.name[0] != "_" and not described:
+                missing += {f"{name}.{field.name}"} - addresses(SITE / "docs/api.html")
+    assert missing == []
+
+
 @functools.cache
 def addresses(file):
     return {element["id"] for element in parsed(file).select("[id]")}
@@ -230,6 +255,53 @@ def test_search_opens_at_the_definition(browser, query, term, device):
         page.locator("#search-results a").first.click()
         expect(page.locator("html.fitted dt:target")).to_contain_text(term)
         expect(page.locator(":target mark").first).to_be_in_viewport()
+
+
+def first_found(page, site_url, query):
+    """The address and the words of the first passage that a search lists."""
+    page.goto(f"{site_url}search.html?{urlencode({'q': query})}")
+    page.wait_for_selector("#search-results [role=status]")
+    first = page.locator("#search-results li").first
+    assert first.count(), query
+    return first.locator("a").get_attribute("href"), first.locator("p").inner_text()
+
+
+def test_search_finds_the_row_of_an_option(browser, site_url):
+    queries = ["--by", "--size", "--half-life", "--lifetime", "txkin fit --out", "—column"]
+    with visit(browser, site_url + "search.html") as page:
+        for query in queries:
+            address, _ = first_found(page, site_url, query)
+            assert address.startswith("docs/commands.html"), query
+            row = parsed(SITE / "docs/commands.html").find(id=urlsplit(address).fragment)
+            option = query.replace("—", "--").split()[-1]
+            assert option in re.findall(r"--[\w-]+", (row.td or row).get_text())
+
+
+def test_search_finds_a_term_however_it_is_spelt(browser, site_url):
+    terms = {
+        "koff": "turns off",
+        "k_off": "turns off",
+        "kon": "turns on",
+        "synchronized": "Synchronised copies",
+        "R-hat": "Markov chains",
+        "rhat": "Markov chains",
+        "R̂": "Markov chains",
+        "Gelman-Rubin": "Markov chains",
+        "halflife": "Half-life",
+        "pvalue": "-value",
+        "burstsize": "Burst size",
+        "duty cycle": "Share of time on",
+        "scRNAseq": "sequencing",
+        "FDR": "False discovery rate",
+        "confidence interval": "Profile likelihood",
+    }
+    with visit(browser, site_url + "search.html") as page:
+        for query, words in terms.items():
+            address, text = first_found(page, site_url, query)
+            assert address.startswith("docs/glossary.html"), query
+            assert words in text, query
+        for query, words in {"labeled": "labelled", "color": "colour", "center": "centre"}.items():
+            assert words in first_found(page, site_url, query)[1].lower()
 
 
 def test_search_opens_at_a_passage_deep_in_a_chapter(browser, site_url):

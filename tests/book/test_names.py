@@ -17,7 +17,10 @@ def documented():
     """Every dotted name that the API page describes, and the modules on the way to each."""
     names = set()
     for kind, head, body in re.findall(r"^\.\. ([\w:]+):: (.*)((?:\n .+)*)", API, re.MULTILINE):
-        names.update(re.findall(r"txkin[\w.]*", head + body * kind.startswith("py:")))
+        names.update(re.findall(r"txkin[\w.]*", head))
+        if kind.startswith("py:"):
+            listed, module = (head + body).split(":module:")
+            names.update(f"{module.strip()}.{name}" for name in listed.split())
         if kind == "automodule" and (members := re.search(r":members:([^:]*)", body)):
             listed = re.findall(r"\w+", members[1]) or [
                 name

@@ -17,6 +17,8 @@ _PASSAGES = "h1, h2, h3, p, dt[id], tbody tr"
 _LEFT_OUT = "details *, .toctree-wrapper *, .notebook, tr *, .glossary dd *"
 #: How much a passage counts, by the first of these that it matches.
 _WEIGHTS = {".glossary dt": 4, "dl.py *": 0.8, "tr, .citation *": 0.5, "*": 1}
+_OPTION = re.compile(r"--\w[\w-]*")
+_GREEK = re.compile(r"\\(alpha|beta|gamma|delta|eta|mu|nu|rho|sigma|tau|phi|chi|omega)(?![a-z])")
 
 
 class Index:
@@ -52,10 +54,11 @@ def _passages(body: Any, page: str) -> Iterator[dict[str, object]]:
             title = markup
         if element.name.startswith("h"):
             section = markup
-        if element.css.match("h1, h2, h3, .glossary dt"):
             names = [markup]
         if element.css.match(".glossary dt"):
-            markup = f"<b>{markup}.</b> {_markup(element.find_next_sibling('dd'))}"
+            meaning = element.find_next_sibling("dd")
+            names = [markup, *map(_markup, meaning.select("em"))]
+            markup = f"<b>{markup}.</b> {_markup(meaning)}"
         yield {
             "page": page,
             "id": element.attrs.setdefault("id", f"p{index}"),
@@ -63,8 +66,16 @@ def _passages(body: Any, page: str) -> Iterator[dict[str, object]]:
             "markup": markup,
             "text": _words(markup),
             "names": [_words(name) for name in names],
+            "options": _options(element),
             "weight": next(w for kind, w in _WEIGHTS.items() if element.css.match(kind)),
         }
+
+
+def _options(element: Any) -> list[str]:
+    """The command's options that a table's row, a term or a heading is about."""
+    head = element.find(["th", "td"]) if element.name == "tr" else element
+    codes = [] if element.name == "p" else [code.get_text() for code in head.select("code")]
+    return [name for code in codes if code.startswith("-") for name in _OPTION.findall(code)]
 
 
 def _markup(element: Any) -> str:
@@ -81,4 +92,5 @@ def _markup(element: Any) -> str:
 
 
 def _words(markup: str) -> str:
+    markup = re.sub(r"\\hat\s*\{?R", "R̂", _GREEK.sub(r" \1 ", markup))
     return html.unescape(re.sub(r"<[^>]+>|\\[a-zA-Z]+|\\.|[{}]", "", markup))

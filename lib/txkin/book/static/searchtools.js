@@ -2,11 +2,22 @@
 document.addEventListener("DOMContentLoaded", () => {
   const MOST = 60;
   const given = new URLSearchParams(location.search);
-  const query = (given.get("q") ?? "").trim();
-  const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  // A phone turns two hyphens into a dash.
+  const query = (given.get("q") ?? "").trim().replace(/(?<!\S)[–—](?=\p{L})/gu, "--");
+  const options = query.toLowerCase().match(/(?<![\w-])--\w[\w-]*/g) ?? [];
+  const plain = (text) => text.normalize("NFD").toLowerCase().replace(/\br\u0302/g, "r-hat").replace(/\p{M}/gu, "");
   const split = (text) => text.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+  // American spellings match British ones, and "koff" or "burstsize" match k_off or burst size.
+  const BRITISH = [
+    [/(?<=..[iy])z(?=[aei]|$)/i, "[sz]"], [/(?<=[a-z]{3})or(?=s|ed|ing|$)/i, "ou?r"],
+    [/(?<=..e)l(?=ed|ing)/i, "ll?"], [/(?<=cent|met|lit)er/i, "(?:er|re)"], [/(?<=^gr)a(?=y)/i, "[ae]"],
+  ];
+  function spelt(word) {
+    const british = BRITISH.reduce((text, [from, to]) => text.replace(from, to), word);
+    return british === word ? [...word].join(word.length > 5 ? "[-_– ]?" : "[-_–]?") : british;
+  }
   // A word matches those that it begins, in the singular too. One or two letters match only themselves.
-  const stem = (word) => (word.length > 2 ? word.replace(/(?<=...)s$/i, "") : `${word}(?!\\p{L})`);
+  const stem = (word) => (word.length > 2 ? spelt(word.replace(/(?<=...)s$/i, "")) : `${word}(?!\\p{L})`);
   const starting = (pattern) => `(?<![\\p{L}\\p{N}])(?:${pattern})`;
   const words = split(plain(query)).map(stem);
 
@@ -29,8 +40,15 @@ document.addEventListener("DOMContentLoaded", () => {
       const fit = Math.max(0, ...named.map((name) => 1 + words.length / split(name).length));
       return weight * (fit + 0.2 * phrase.test(plain(text)) + 0.01);
     };
-    const found = passages.filter(({ text }) => each.every((word) => word.test(plain(text))));
-    return found.map((passage) => ({ ...passage, score: score(passage) })).sort((a, b) => b.score - a.score);
+    // An option's own row outranks all else, and the page on commands outranks the others.
+    const defines = (passage) => options.some((option) => passage.options.some((own) => own.startsWith(option)));
+    const exactly = (passage) => options.some((option) => passage.options.includes(option));
+    const rank = (passage) =>
+      defines(passage) ? 100 + 2 * exactly(passage) + (passage.page === "docs/commands.html") : score(passage);
+    const matches = ({ text }) =>
+      options.every((option) => text.includes(option)) && each.every((word) => word.test(plain(text)));
+    const found = passages.filter((passage) => defines(passage) || matches(passage));
+    return found.map((passage) => ({ ...passage, score: rank(passage) })).sort((a, b) => b.score - a.score);
   }
 
   async function list(results) {

@@ -1,7 +1,7 @@
 """Rival accounts of cells in two copy classes, each fitted under one prior and tested alike."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,14 +28,16 @@ MAX_COUNT = 2000
 class Account:
     """One copy model at the mode of its posterior."""
 
+    #: "independent" or "synchronised".
     copy_model: str
+    #: "plain", "impure classes" or "rate per copy".
     variant: str
     #: Cells by class (rows) and count (columns).
-    observed: np.ndarray
+    observed: np.ndarray = field(repr=False)
     #: k_on, k_off and r of a lone copy, in units of the decay rate.
     rates: tuple[float, ...]
     #: The whole fit, with intervals for every parameter.
-    fit: Fit
+    fit: Fit = field(repr=False)
     #: The share of each class that truly has two copies.
     two_copy: tuple[float, float] = (0.0, 1.0)
     #: What replication does to the r of each copy.

@@ -37,7 +37,9 @@ class Groups(Result):
     """A fit for each group, and how each differs from the reference group."""
 
     _short, _writer = short, words
+    #: Each group's own fit, by its label.
     fits: dict[str, Fit]
+    #: The label of the group with which the others are compared.
     reference: str
     #: One row per group and `parameter`, from the mean first to the Fano factor last: the
     #: `fold` change over the reference, its 95% interval (`low`, `high`), the `p_value` of no

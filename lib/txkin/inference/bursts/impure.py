@@ -1,6 +1,6 @@
 """Two classes of cells, each a mixture of cells with one copy of the gene and cells with two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,12 @@ class ImpureFit:
     rates: tuple[float, float, float]
     #: The share of cells that truly have two copies, among those labelled 1 and those labelled 2.
     two_copy: tuple[float, float]
+    #: That of both classes, at the mode.
     log_likelihood: float
+    #: "independent" or "synchronised".
     copy_model: str
     #: The whole fit, with intervals. It calls the shares `two_copy_1` and `two_copy_2`.
-    fit: Fit
+    fit: Fit = field(repr=False)
 
     def pmf(self, m: ArrayLike, copies: int) -> np.ndarray:
         """Returns the probability of m in the class labelled with so many copies, at size 1."""

@@ -57,7 +57,9 @@ class Fit(Result):
     _short, _writer = short, words
     _analysis: Analysis
     _sampler: Sampler | None
+    #: The prior of the posterior. Estimates and their intervals use none.
     prior: Any
+    #: The seed of the posterior's sampler.
     seed: int
     #: The mRNA's mean lifetime in seconds, if one was given.
     lifetime: float | None

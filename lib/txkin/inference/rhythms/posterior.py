@@ -1,6 +1,6 @@
 """What one model's posterior says: its curves, its parameters, and whether it fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -41,9 +41,12 @@ def _central(draws: Array) -> list[float]:
 class Posterior:
     """Equally weighted points from one model's posterior."""
 
-    setup: Setup
-    model: TargetModel
-    points: Array
+    #: The data and the options of the analysis.
+    setup: Setup = field(repr=False)
+    #: The model whose posterior this is.
+    model: TargetModel = field(repr=False)
+    #: The points, one a row, as the model's `curves` takes them.
+    points: Array = field(repr=False)
 
     @cached_property
     def _curves(self) -> tuple[Array, Array, Array]:

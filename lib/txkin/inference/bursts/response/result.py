@@ -51,6 +51,7 @@ class Response(Result):
     #: The share of mRNAs that is detected, if one was given.
     capture: float | None
     _prior: str
+    #: The seed of the posterior's sampler.
     seed: int
 
     @property

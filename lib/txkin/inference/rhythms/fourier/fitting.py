@@ -33,9 +33,13 @@ class FourierFit:
     """
 
     series: Series
+    #: The harmonics' periods, in hours.
     periods: tuple[float, ...]
+    #: Draws of the means.
     E: Array
+    #: Draws of the logarithms of the variances.
     log_V: Array
+    #: Remarks on how the data and the periods were prepared.
     notes: tuple[str, ...] = ()
 
     @property
