@@ -341,7 +341,7 @@ for name, (a, b, r) in regimes.items():
 fig, axes = plt.subplots(2, 3, figsize=(7.4, 4.6))
 x, m = np.linspace(0.004, 0.996, 250), np.arange(50)
 for (top, bottom), (name, (a, b, r)) in zip(axes.T, regimes.items(), strict=True):
-    top.fill_between(x, stats.beta.pdf(x, a, b), color=style.SKY)
+    top.fill_between(x, stats.beta.pdf(x, a, b), color=style.BLUE, alpha=0.6)
     top.set(xlabel="Activity, $x$", ylim=(0, 9), title=f"{name}: ({a}, {b}, {r})")
     plots.histogram(bottom, np.bincount(by_reactions[name]), width=1, label="reaction by reaction")
     share = np.bincount(by_beta[name], minlength=50)[:50] / len(by_beta[name])
@@ -442,11 +442,23 @@ page.table(
 # %% tags=["hide-input"]
 nearby = txkin.fit(counts, seed=seed, rivals=False).map
 a_0, b_0 = min(nearby["k_on"], 20), nearby["k_off"]
-r_0 = mean * (a_0 + b_0) / a_0
+a_0, b_0 = (float(f"{rate:.2g}") for rate in (a_0, b_0))
 
 
-def slider(name, centre, folds):
-    return page.Slider(LABELS[name], [float(f"{centre * f:.2g}") for f in folds], start=centre)
+def with_the_mean(a, b):
+    return {"k_on": a, "k_off": b, "r": float(f"{mean * (a + b) / a:.3g}")}
+
+
+# The Fano factor less one is the mean times b / [a (a + b + 1)]. Hold that as b grows fourfold.
+b_1 = float(f"{4 * b_0:.2g}")
+a_1 = max(np.roots([1, b_1 + 1, -a_0 * (a_0 + b_0 + 1) * b_1 / b_0]))
+start, briefer = with_the_mean(a_0, b_0), with_the_mean(float(f"{a_1:.2g}"), b_1)
+change = (telegraph.logpmf(counts, **briefer) - telegraph.logpmf(counts, **start)).sum()
+
+
+def slider(name, folds):
+    values = {start[name], briefer[name], *(float(f"{start[name] * f:.2g}") for f in folds)}
+    return page.Slider(LABELS[name], sorted(values), start=start[name])
 
 
 def background(left, right):
@@ -467,17 +479,20 @@ page.explore(
     background=background,
     panels=2,
     sliders={
-        "k_on": slider("k_on", a_0, [1 / 30, 1 / 10, 1 / 4, 1 / 2, 1, 3]),
-        "k_off": slider("k_off", b_0, [1 / 100, 1 / 20, 1 / 4, 1 / 2, 1, 4]),
-        "r": slider("r", r_0, [1 / 4, 1 / 2, 1, 2, 4]),
+        "k_on": slider("k_on", [1 / 30, 1 / 10, 1 / 4, 1 / 2, 3]),
+        "k_off": slider("k_off", [1 / 100, 1 / 20, 1 / 4, 1 / 2]),
+        "r": slider("r", [1 / 4, 1 / 2, 2]),
     },
-    stills=[{}, {"k_on": a_0 / 30, "k_off": b_0 / 100}],
+    stills=[{}, {"k_on": a_0 / 30, "k_off": b_0 / 100}, briefer],
     label="fig-explore",
-    caption=r"""The distribution over the data, beside one cell's history. The axes widen to hold
+    caption=rf"""The distribution over the data, beside one cell's history. The axes widen to hold
     the curve, and a square-root scale shows a low peak beside a high one. The sliders start near
     the best fit. Lower both switching rates to approach the frozen limit, with peaks at zero and
-    near $r$. Then go back, raise $k_\mathrm{off}$ and $r$ fourfold together, and see how little of
-    that change the histogram would reveal.""",
+    near $r$. Then set $k_\mathrm{{on}}$ to {briefer["k_on"]:g}, $k_\mathrm{{off}}$ to {b_1:g} and
+    $r$ to {briefer["r"]:g}. The bursts are now four times briefer than at the start, with about the
+    same mean and Fano factor. See how much of that change the histogram reveals: over all
+    {len(counts):,} cells, the log-likelihood {"falls" if change < 0 else "rises"} by
+    {abs(change):,.1f}.""",
     alt="The two-state distribution over the histogram of counts, beside a simulated time course.",
 )
 
@@ -639,7 +654,7 @@ def errors(m, *rates):
 
 hard = errors(np.r_[0:10, 10:1101:20], 0.5, 1.0, 1000.0)
 fig, ax = plt.subplots(figsize=(6.8, 3.6))
-colours = [style.VERMILION, style.GREEN, style.PURPLE, style.SKY, style.BLUE]
+colours = [style.VERMILION, style.GREEN, style.PURPLE, style.BLACK, style.BLUE]
 for name, colour, dashes in zip(hard, colours, ["-.", ":", "--", "-", "-"], strict=True):
     ax.semilogy(hard[name], color=colour, linestyle=dashes, label=name)
 ax.set(xlabel="mRNAs per cell, $m$", ylabel="Relative error of $P(m)$")
@@ -845,6 +860,8 @@ page.check(frequency_estimate, mean**2 / (counts.var(ddof=1) - mean), wrong={sli
 # detected counts still follow the Peccoud–Ycart distribution. If the true rates are
 # $(k_\mathrm{on}, k_\mathrm{off}, r) = (1, 4, 60)$, which rates will a fit find? Give them as a
 # list, `apparent`, and test your answer on simulated cells.
+# `telegraph.rvs(k_on, k_off, r, size=n, random_state=rng)` draws `n` cells quickly, and a fit keeps
+# its estimates in the dictionary `mle`.
 
 # %% [markdown] tags=["solution"]
 # Given $x$, the count is Poisson with mean $r x$ ([Equation](#eq-poisson-beta)). Keeping each

@@ -415,7 +415,8 @@ page.figure(
     fig,
     label="fig-fit",
     caption=f"""The distribution at the MAP, over the histogram and over the empirical cumulative
-    distribution. Pearson's plain χ² is {chi2:,.0f} on {bins} bins. {quality}""",
+    distribution. Pearson's plain χ² is {chi2:,.0f} on {bins} bins. {quality} (Chapter 1's χ² is
+    for the maximum of the likelihood, and not for the MAP.)""",
     alt="The fitted distribution over the histogram of counts, and the two cumulative curves.",
 )
 
@@ -450,7 +451,7 @@ for ax, power in zip(axes, (0, 1), strict=True):  # the Jacobian is k to this po
     for box, (start, end) in enumerate(pairwise(edges)):
         k = np.geomspace(start, end, 30)
         height = k**power * toy.pdf(k)
-        ax.fill_between(k, height, color=(style.SKY, style.ORANGE)[box % 2], alpha=0.5, lw=0)
+        ax.fill_between(k, height, color=(style.BLUE, style.GREY)[box % 2], alpha=0.35, lw=0)
         if box in (2, 4):
             middle = np.sqrt(start * end) if power else (start + end) / 2
             share = toy.cdf(end) - toy.cdf(start)
@@ -764,6 +765,10 @@ page.check(
 # experiments each, and find the share in which $k_\mathrm{off}$ is identified. Call the four shares
 # `identified`. Then repeat with $(4, 80, 350)$, which has the same mean. How does the number of
 # cells that you need grow with $k_\mathrm{off}$?
+#
+# `telegraph.rvs(k_on, k_off, r, size=(100, n), random_state=rng)` simulates 100 experiments of `n`
+# cells. For one of them, `txkin.fit(sample, posterior=False, rivals=False).identified["k_off"]` is
+# `True` or `False`. The two options skip the slow steps, which this question does not need.
 
 # %% [markdown] tags=["solution"]
 # The histogram departs from the bursty limit by an amount proportional to $1/k_\mathrm{off}$, and

@@ -245,7 +245,7 @@ def background(ax):
 def draw(ax, scatter, margin):
     size, small, large = classify(scatter, margin)
     groups = {"small": small, "middle": ~small & ~large, "large": large}
-    colours = plots.CLASS_COLOURS[1], style.DATA_BARS["color"], plots.CLASS_COLOURS[2]
+    colours = plots.CLASS_COLOURS[1], style.BLACK, plots.CLASS_COLOURS[2]
     for (name, chosen), colour in zip(groups.items(), colours, strict=True):
         points = age[shown][chosen[shown]], size[shown][chosen[shown]]
         ax.plot(*points, label=name, **style.DATA | {"color": colour, "markersize": 2.5})
@@ -519,7 +519,8 @@ page.check(
 # cells by `size`, their area with 10% scatter. Find the split into two groups that leaves the least
 # sum of squares about the groups' own means. Turn the share of cells below it into an age,
 # `found_age`. Then repeat with counts that are proportional to area and owe nothing to replication.
-# What does the method report, and how would you know not to believe it?
+# What does the method report, and how would you know not to believe it? Compare
+# `txkin.find_replication_age(counts, size)`.
 
 # %% [markdown] tags=["solution"]
 # Subtract the overall mean. If the first $k$ of $n$ counts then add up to $S_k$, a split there

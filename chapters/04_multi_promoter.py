@@ -153,7 +153,7 @@ assert np.allclose(apart, telegraph.pmf(m, k_on, k_off, r, copies=2))
 
 # %% tags=["lesson", "hide-input"]
 fig, ax = plt.subplots(figsize=(6.4, 3.2))
-plots.pmf(ax, one[:70], label="one copy", color=plots.CLASS_COLOURS[1], linestyle=":")
+plots.pmf(ax, one[:70], label="one copy", color=style.GREY, linestyle=":")
 plots.pmf(ax, apart[:70], label="two, independent")
 plots.pmf(ax, together[:70], label="two, synchronised", **style.RIVAL)
 ax.set(xlabel="mRNAs per cell", ylabel="Probability")
@@ -437,7 +437,8 @@ fig, ax = plt.subplots()
 plots.histogram(ax, observed)
 plots.draw_mixture(ax, better.pmf(span), share, width)
 other = np.array([share, 1 - share]) @ worse.pmf(span)
-plots.pmf(ax, other, width=width, label=f"mixture, if {worse.copy_model}", **style.RIVAL)
+look = style.RIVAL | {"color": style.BLACK}  # orange is taken by the one-copy part
+plots.pmf(ax, other, width=width, label=f"mixture, if {worse.copy_model}", **look)
 ax.legend()
 origin = "the share of one-copy cells in the file" if copies else "from Powell's distribution"
 page.figure(
@@ -518,7 +519,8 @@ def best_log_likelihood(q):
     return fit.max_log_likelihood
 
 
-tried = accounts["independent", "rate per copy"].q * np.array([0.9, 0.95, 1, 1.05, 1.1])
+best_q = accounts["independent", "rate per copy"].fit.mle["rate_per_copy"]
+tried = best_q * np.array([0.9, 0.95, 1, 1.05, 1.1])
 gains = [best_log_likelihood(q) - best_log_likelihood(1) for q in tried]
 
 # %% tags=["prose"]
@@ -528,7 +530,7 @@ page.table(
     pd.DataFrame({"$q$": tried, "Gain in log-likelihood": gains}),
     label="tab-profile",
     caption="""The profile of $q$ for independent copies, against $q = 1$ and with no prior. The
-    middle row is the best value that `compare` found.""",
+    middle row is the library's estimate, as in [Table](#tab-repairs).""",
     math=True,
     digits=3,
 )
@@ -586,8 +588,9 @@ page.table(
     repairs(accounts),
     label="tab-repairs",
     caption="""What the repairs add, with no prior: estimates and 95% profile intervals. Pure
-    classes have $w_1 = 0$ and $w_2 = 1$, and an unchanged rate has $q = 1$. An interval means
-    little where its model fails the test of fit.""",
+    classes have $w_1 = 0$ and $w_2 = 1$, and an unchanged rate has $q = 1$. The values in
+    [Table](#tab-accounts) are at the MAP, so the prior can move them a little from these. An
+    interval means little where its model fails the test of fit.""",
     math=True,
 )
 best = min(accounts.values(), key=lambda account: account.aic)
@@ -773,6 +776,10 @@ page.check(empty_together, double, wrong=alone | {"That is for independent copie
 # Show that in the [bursty limit](#term-bursty-limit) two independent copies cannot be told from one
 # copy with other parameters. If each has $k_\mathrm{on} = 1.5$ and a burst size of 8, what
 # $k_\mathrm{on}$ and burst size will a one-copy fit report? Give them as a list, `disguise`.
+#
+# To test your answer, draw each copy by `telegraph.rvs(k_on, k_off, r, size=n, random_state=rng)`,
+# with a huge `k_off`. A fit's `negative_binomial` holds the `"shape"`, which is $k_\mathrm{on}$,
+# and the `"burst_size"` at that limit.
 
 # %% [markdown] tags=["solution"]
 # The generating function of a sum of independent counts is the product of theirs. In the bursty
@@ -803,6 +810,11 @@ page.check(
 # of the first class really have two copies, and 10% of the second really have one. Predict the $q$
 # that a fit with another rate per copy will find, and call it `false_q`. Then run
 # `copy_models.compare`. Does it recover the shares, and does it pick the right repair?
+#
+# `copy_models.compare(counts, classes)` takes each cell's count and its class, 1 or 2. It returns a
+# dictionary of six accounts, with keys such as `("independent", "impure classes")` and
+# `("independent", "rate per copy")`. Each account has its `q`, its `aic`, and the shares $w_1$ and
+# $w_2$ as `two_copy`.
 
 # %% [markdown] tags=["solution"]
 # The class means are 1.2 and 1.9 times one copy's, and the fit will set $2q$ to about their ratio.

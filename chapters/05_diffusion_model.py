@@ -617,6 +617,7 @@ page.check(
 # the ratio of variance to mean that Euler–Maruyama steps of length $\Delta t$ settle to, by asking
 # that one step leave the variance unchanged. Evaluate it for LHY's mRNA
 # with the step `0.6 / circuit.decay_rates().max()`, call it `fano`, and test it by simulation.
+# In the result of `simulate`, that species has the index `M_LHY`.
 
 # %% [markdown] tags=["solution"]
 # At the mean $m$, births and deaths both occur at rate $\mu_M m$. A step multiplies a deviation by

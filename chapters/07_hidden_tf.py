@@ -446,7 +446,7 @@ def draw(ax, delay, hill):
     level = response(delay, hill)
     level = np.interp(two_days, day, level / level.mean(), period=24)
     misses = seen_G.mean - np.log(np.interp(seen_G.time, two_days, level))
-    ax.plot(two_days, level, label="R alone", **style.FIT)
+    ax.plot(two_days, level, label="R alone, true rates", **style.FIT)
     ax.set_title(f"χ² = {seen_G.n @ misses**2 / seen_G.pooled_sd**2:.0f}")
 
 
@@ -460,7 +460,9 @@ page.explore(
     stills=[{}, {"delay": 4}],
     label="fig-delay",
     caption="""The target that R alone would give, with every other rate at its true value. A delay
-    slides the curve, and cooperative binding sharpens it. At 4 h no second factor is needed.""",
+    slides the curve, and cooperative binding sharpens it. At 4 h no second factor is needed. With
+    no delay, χ² is larger than for "R alone" in [Table](#tab-fooled), because that fit was free to
+    change the rates, and slower decay makes up part of the lag.""",
     alt="A simulated target's data, with a curve that slides onto them as the delay grows.",
 )
 
@@ -935,8 +937,8 @@ page.check(
 # Make a table with triplicates every 2 h for two days and 10% log noise. Let a regulator's protein
 # be $e^{\cos \omega t}$, and its target the same curve 9 h later. Fit it by `txkin.hidden_tf`, with
 # `regulator_is="protein"`, `regulator_sign="activator"` and a fast `decay=5`: once as it stands,
-# and once with `max_delay=12`. Each result's `needs_hidden_tf` says whether it claims a factor. Put
-# the two in a list, `claims`.
+# and once with `max_delay=12`. Each result's `needs_hidden_tf` says whether it claims a factor, and
+# its `gain.value` is B's lead. Put the two answers in a list, `claims`.
 
 # %% [markdown] tags=["solution"]
 # A fast decay adds almost no lag, and an activator cannot borrow half a period by changing its

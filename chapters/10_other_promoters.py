@@ -352,7 +352,7 @@ def draw(left, right, rival, d):
     lost = 1000 * true[seen] @ np.log(true[seen] / fitted[seen])
     left.set(xlabel="mRNAs per cell", ylabel="Probability", ylim=(0, 1.1 * max(*true, *fitted)))
     left.set_title(f"1,000 cells favour the truth by {abs(lost):.1f}")
-    for name, colour, dashes in zip(BURSTS, (style.SKY, style.GREY), "-:", strict=False):
+    for name, colour, dashes in zip(BURSTS, (style.VERMILION, style.GREY), "-:", strict=False):
         ratio = {x: imitations[rival, x].mle[name] / truth[name] for x in departures}
         look = {"color": colour, "linestyle": dashes, "label": plots.LABELS[name].lower()}
         right.plot(departures, list(ratio.values()), **look)
@@ -388,6 +388,18 @@ page.explore(
 # more frequent bursts, which must then be smaller. Silent cells do the opposite. A refractory state
 # spaces the bursts more evenly, and that lowers the noise as smaller bursts would.
 #
+# The extrinsic error rises and then falls, because the fit changes its trick. Cells that differ in
+# $r$ lengthen the histogram's tail. Two states imitate that first with briefer bursts, whose counts
+# have a longer tail, and a brief burst needs fewer mRNAs to make the same noise. At the corner in
+# the curve the fit has reached the [bursty limit](#term-bursty-limit), and bursts can be no
+# briefer. From there it can add noise only by making them larger and rarer, so the error turns
+# back. The estimate nears the truth again by accident: two errors cancel.
+
+# %% tags=["lesson", "prose"]
+along = pd.DataFrame([imitations["extrinsic", d].mle for d in departures])
+assert along["burst_size"].idxmin() == np.isinf(along["k_off"]).idxmax() < len(along) - 1
+
+# %% [markdown] tags=["lesson"]
 # ## The right model recovers the truth
 #
 # Before we blame the two-state model, check that the counts hold the answer at all. Simulate 5,000
@@ -532,9 +544,10 @@ axes[1, 0].set_ylabel("Range across models\n(mRNAs per burst)")
 page.figure(
     fig,
     label="fig-coverage",
-    caption="""The burst size in the same simulated experiments, by the two-state interval (top) and
-    by the range across models (bottom). The dashed line is the truth, and the thick intervals
-    miss it.""",
+    caption="""The burst size in simulated experiments, by the two-state interval (top) and by the
+    range across models (bottom). The dashed line is the truth, and the thick intervals miss it.
+    The promoters are those of [Table](#tab-wrong), but these are new experiments, and fewer, so the
+    shares differ by chance.""",
     alt="Intervals from repeated experiments under four truths. Many two-state intervals miss the "
     "true burst size, and few of the wider ranges across models do.",
 )
@@ -964,6 +977,9 @@ page.check(
 # $k_\mathrm{wake} = 1.5$. Find its true burst size, `true_size`, and the share of experiments in
 # which the range across models holds it, `share_held`. Does any test warn you? What does the range
 # describe instead?
+#
+# A fit's `summary()` has the range in its columns `any_low` and `any_high`. Its warnings are a
+# small `goodness_of_fit["p_value"]`, and a `better_model` other than `None`.
 
 # %% [markdown] tags=["solution"]
 # The true size is $r/k_\mathrm{off}$. After each burst the promoter turns on again before it sleeps

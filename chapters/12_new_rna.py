@@ -130,7 +130,7 @@ page.figure(
 # %% tags=["hide-input"]
 if len(known := fitted[fitted["half_life"] > 0]):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7.2, 3.1))
-    left.semilogx(known["mean"], 100 * known["share_new"], **style.DATA, alpha=0.5)
+    left.semilogx(known["mean"], 100 * known["share_new"], **style.DATA, alpha=0.8)
     left.set(xlabel="Mean count of new molecules", ylabel="New molecules (%)", ylim=(0, 100))
     lives = known["half_life"]
     right.hist(lives, np.geomspace(lives.min() / 1.2, lives.max() * 1.2, 20), **style.DATA_BARS)
@@ -370,7 +370,7 @@ if len(bounded):
     fig, ax = plt.subplots(figsize=(6.4, 3.4))
     rank, closed = np.arange(1, len(bounded) + 1), bounded["k_off_identified"]
     top = 3 * max(bounded["k_off_low"].max(), *bounded["k_off_high"][closed], 10 / period)
-    for chosen, colour, name in ((~closed, "#BBBBBB", "open"), (closed, style.BLUE, "identified")):
+    for chosen, colour, name in ((~closed, style.GREY, "open"), (closed, style.BLUE, "identified")):
         ends = bounded["k_off_low"][chosen], bounded["k_off_high"][chosen].clip(upper=top)
         ax.vlines(rank[chosen], *ends, colour, label=f"{name} ({chosen.sum():,})")
     ax.axhline(1 / period, color=style.GREY, linestyle=":", label="a burst as long as the label")
@@ -564,6 +564,10 @@ page.check(
 # `txkin.plan_experiment`, find the chance of identifying $k_\mathrm{off}$ in three plans: 600 cells
 # labelled for 2 hours; 6,000 cells labelled for 2 hours; and 600 cells labelled for half an hour.
 # Put them in the list `chances`. Which change would you make?
+#
+# Besides the rates and `cells`, give it `experiments="label"`, the labelling time as `times`, and
+# the share detected as `capture`. It returns a table with a row for each time, and the answer in
+# the column `"chance"`.
 
 # %% [markdown] tags=["solution"]
 # The lead in [Equation](#eq-lead) is in proportion to the cells, so enough of them will always do.
@@ -580,8 +584,8 @@ def chance(cells, T, capture):
 
 plans = [(600, 2), (6000, 2), (600, 0.5)]
 chances = [chance(cells, T, 0.25) for cells, T in plans]
-print("The chances are", words.listed([f"{x:.2f}" for x in chances]))
-print("With full capture they are", words.listed([f"{chance(*x, 1):.2f}" for x in plans]))
+print("The chances are", ", ".join(f"{x:.2f}" for x in chances))
+print("With full capture they are", ", ".join(f"{chance(*x, 1):.2f}" for x in plans))
 
 # %% tags=["check"]
 page.check(

@@ -57,13 +57,16 @@ page.figure(
 )
 
 # %% tags=["prose"]
+assert fit.better_model == "extrinsic"
 page.say(f"""The fit says that an average burst makes {page.estimate(fit, "burst_size")} mRNAs,
 though nobody saw the promoter burst. Should we believe that? The brackets hold a 95% interval, but
 only if the promoter has just two states and the cells are all alike. Allow four rivals to that
-model, and the same counts say {page.estimate(fit, "burst_size", across_models=True)} mRNAs. Nor
-does either answer know that many of these cells have copied the gene. Part I derives the curve and
-brings in the copies. [Chapter 10](10_other_promoters.py) then finds that the bursting survives a
-change of model, and that the size and frequency of the bursts can move severalfold.""")
+model, and the same counts say {page.estimate(fit, "burst_size", across_models=True)} mRNAs. That
+range leaves out the first answer, because one rival fits clearly better than two states do: in it,
+cells also differ in how fast they transcribe. Neither answer knows that many of these cells have
+copied the gene. Part I derives the curve and brings in the copies.
+[Chapter 10](10_other_promoters.py) then finds that the bursting survives a change of model, and
+that the size and frequency of the bursts can move severalfold.""")
 
 # %% [markdown]
 # ## Each chapter answers one question

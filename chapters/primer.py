@@ -259,7 +259,7 @@ left.set(xlabel="Step", ylabel=K_ON)
 reach = np.quantile(chains, [0, 0.999]) * [0.8, 1.25]
 right.hist(chains.ravel(), 50, range=reach, density=True, label="MCMC", **style.DATA_BARS)
 right.plot(k_on, marginal / np.gradient(k_on), label="grid", **style.FIT)
-right.axvspan(low, high, label="95% HPD", zorder=0, **style.BAND | {"alpha": 0.1})
+right.axvspan(low, high, label="95% HPD", zorder=0, **style.BAND)
 right.set(xlabel=K_ON, ylabel="Posterior density", xlim=reach)
 right.legend(loc="upper right")
 page.figure(

@@ -10,10 +10,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import integrate, optimize, stats
 
 from txkin.book import build, notebooks
 from txkin.book.chapter import Chapter, paths, tags
+from txkin.inference.bursts import copy_models
 from txkin.page.answers import TERMS, fault
 
 CHAPTERS = pytest.mark.parametrize("path", paths(), ids=lambda path: path.stem)
@@ -21,6 +24,19 @@ NUMBER = re.compile(r"(?<![\w.])(-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?)( ?%)?
 PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 #: A longer answer is a curve, which a solution draws or sums up.
 MOST_PRINTED = 6
+#: What a reader who knows some Python can be expected to find, with the fields of SciPy's results.
+USUAL = {"fun", "x", "y", "pvalue", "sf"}.union(
+    *map(dir, [str, list, dict, np, np.ndarray, np.linalg, np.random.Generator]),
+    *map(dir, [pd, pd.DataFrame, integrate, optimize, stats]),
+) - {"fit"}
+#: Exercises of Chapters 8 and 11 whose solutions use names that their pages have not shown.
+AWAITING_HINTS = {
+    "from lifetimes to minutes",
+    "bursts from nothing",
+    "a drug that never touches the promoter",
+    "longer bursts, or faster ones?",
+    "a signal that spares the promoter",
+}
 
 
 def as_printed(value, text):
@@ -100,6 +116,53 @@ def test_each_exercise_has_a_solution_that_shows_the_working_and_a_check(path):
     assert re.fullmatch("(es+c+)*", order)
     working = [c.source for c in cells if "solution" in tags(c) and "prose" not in tags(c)]
     assert [source for source in working if "page.say" in source] == []
+
+
+def library_names(source):
+    """The attributes and keywords in some code, less those of Python and its usual packages."""
+    found = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute):
+            found.add(node.attr)
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") not in USUAL:
+            found.update(keyword.arg for keyword in node.keywords if keyword.arg)
+    return found - USUAL
+
+
+def unshown(cells):
+    """Each exercise, with each name in its solution that the page has not shown by then."""
+    seen, title = set(), ""
+    for cell in cells:
+        if "exercise" in tags(cell):
+            title = cell.source.splitlines()[0].partition(": ")[2]
+        if "solution" in tags(cell):
+            if cell.cell_type == "code" and "prose" not in tags(cell):
+                yield from ((title, name) for name in library_names(cell.source) - seen)
+        elif cell.cell_type == "markdown":
+            seen.update(re.findall(r"\w+", " ".join(re.findall("`+([^`]+)`", cell.source))))
+        elif not tags(cell) & {"prose", "hide-input", "check"}:
+            seen.update(re.findall(r"\w+", cell.source))
+
+
+@CHAPTERS
+def test_an_exercise_needs_no_name_that_the_page_has_not_shown(path):
+    needy = {title for title, _ in unshown(Chapter(path).notebook().cells)}
+    if needy and needy <= AWAITING_HINTS:
+        pytest.xfail(f"These give no hint yet: {sorted(needy)}")
+    assert set(unshown(Chapter(path).notebook().cells)) == set()
+
+
+def test_a_name_that_first_appears_in_a_solution_is_noticed(tiny):
+    cells = tiny.notebook().cells
+    cells[-2].source += "\ntxkin.fit(counts.mean(axis=0), rivals=False).mle"
+    assert {name for _, name in unshown(cells)} == {"fit", "rivals", "mle"}
+
+
+def test_the_result_that_an_exercise_explores_prints_briefly():
+    rng = np.random.default_rng(0)
+    classes = np.repeat([1, 2], 100)
+    accounts = copy_models.compare(rng.negative_binomial(2 * classes, 0.4), classes)
+    assert len(repr(accounts)) < 2000
 
 
 @CHAPTERS
