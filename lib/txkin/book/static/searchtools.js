@@ -14,7 +14,8 @@ document.addEventListener("DOMContentLoaded", () => {
   ];
   function spelt(word) {
     const british = BRITISH.reduce((text, [from, to]) => text.replace(from, to), word);
-    return british === word ? [...word].join(word.length > 5 ? "[-_– ]?" : "[-_–]?") : british;
+    const letters = british.match(/\[.+?\]|\(.+?\)|.\??/gu);
+    return letters.join(word.length > 5 ? "[-_– ]?" : "[-_–]?");
   }
   // A word matches those that it begins, in the singular too. One or two letters match only themselves.
   const stem = (word) => (word.length > 2 ? spelt(word.replace(/(?<=...)s$/i, "")) : `${word}(?!\\p{L})`);
