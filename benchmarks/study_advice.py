@@ -115,13 +115,16 @@ def matrix(rng):
         return txkin.fit_genes(counts, size=None, jobs=1)
 
     advice = txkin.overview(first := fitted(n, capture)).advice()
-    if advice is None or advice.question != "genes":
-        return [f"{n:,}", f"{capture:.0%}", advice and advice.step, "-", "-", "-"]
-    more, deeper = fitted(max(5 * n, 1000), capture), fitted(n, 3 * capture)
-    if advice.step == "cells":
-        more = fitted(advice.amount, capture)
-    gains = [(t["bursting_shown"] & ~first["bursting_shown"]).sum() for t in (more, deeper)]
-    return [f"{n:,}", f"{capture:.0%}", advice.step, f"{advice.gain:.0f}", *map(str, gains)]
+    more = fitted(advice.amount if advice.step == "cells" else max(5 * n, 1000), capture)
+    tables = more, fitted(n, 3 * capture)
+    gains = [(t["bursting_shown"] & ~first["bursting_shown"]).sum() for t in tables]
+    return [
+        f"{n:,}",
+        f"{capture:.0%}",
+        f"{advice.step}, {advice.amount}",
+        f"{advice.gain:.0f}",
+        *gains,
+    ]
 
 
 def main(runs):

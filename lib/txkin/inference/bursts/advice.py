@@ -100,15 +100,18 @@ def for_genes(counted: np.ndarray, sized: bool, sequenced: bool) -> Advice | Non
         truths = [forecast.bursty(deeper * mean[i], 1 + deeper * (fano[i] - 1)) for i in some]
         return float(forecast.bursting_shown(truths, n).mean()) * len(usable)
 
-    usual, options = float(np.median(cells[some])), []
-    if 2 * usual <= (n := forecast.enough(max(_MORE_CELLS * usual, 1000)) or forecast.CELLS[-1]):
-        options.append(Advice("cells", "genes", n, settled(1, [n] * len(some))))
+    usual = float(np.median(cells[some]))
+    first = forecast.enough(max(_MORE_CELLS * usual, 1000)) or forecast.CELLS[-1]
+    options = []
     if sequenced:
-        options.append(
-            Advice("depth", "genes", _DEEPER, settled(_DEEPER, cells[some].astype(int).tolist()))
-        )
+        deeper = settled(_DEEPER, cells[some].astype(int).tolist())
+        options.append(Advice("depth", "genes", _DEEPER, deeper))
+    for n in dict.fromkeys([first, forecast.CELLS[-1]]) if first >= 2 * usual else ():
+        options.append(Advice("cells", "genes", n, settled(1, [n] * len(some))))
+        if options[-1].gain >= _WORTHWHILE * len(usable):
+            break
     best = max(options, key=lambda advice: advice.gain, default=None)
-    if best and best.gain >= max(1, _WORTHWHILE * len(usable)):
+    if best and best.gain >= max(1, _WORTHWHILE * len(usable) / 2):
         return best
     return Advice("label" if sized or sequenced else "sizes", "bursting")
 
@@ -129,12 +132,14 @@ def for_matrices(table: pd.DataFrame) -> Advice | None:
 
 
 def _to_show_bursts(analysis: Analysis, found: Findings) -> Advice:
+    spread = math.sqrt(max(found.noise[0] - 1, 0) / found.level[0])
+    sizes = Advice("sizes", "bursting", gain=spread)
+    could_be_sizes = found.reference_size is None and spread < _SIZE_SPREAD
+    if could_be_sizes and analysis.rivals and analysis.rivals.favours_differences:
+        return sizes
     if cells := forecast.cells_to_show_bursts(forecast.as_fitted(analysis), found.n_cells):
         return Advice("cells", "bursting", cells)
-    spread = math.sqrt(max(found.noise[0] - 1, 0) / found.level[0])
-    if found.reference_size is None and spread < _SIZE_SPREAD:
-        return Advice("sizes", "bursting", gain=spread)
-    return Advice("label", "bursting")
+    return sizes if could_be_sizes else Advice("label", "bursting")
 
 
 def _to_show_change(mean: Any, now: float, groups: int, tests: int) -> Advice | None:

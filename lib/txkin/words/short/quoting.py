@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from txkin.models.bursts.quantities import Quantity
+from txkin.rules import TOO_WIDE
 from txkin.words.numbers import ANY_VALUE, interval, listed, number, usable
 
 Style = Callable[[float], str]
@@ -18,6 +19,8 @@ CHANGES = {
     "burst_frequency": "burst frequency",
     "burst_size": "burst size",
 }
+# A bound below this says nothing, in any unit that suits the result.
+_TINY = 1e-3
 _RATES = {
     "k_on": "switching on",
     "k_off": "switching off",
@@ -46,7 +49,9 @@ def quoted(
 ) -> tuple[str, str]:
     """Returns an estimate and its range. A range with an open end has no estimate to quote."""
     style = share if most == 1 else style
-    span = interval(low, high, most, style)
+    if 0 < low < _TINY and high > TOO_WIDE * low:
+        low = 0
+    span = interval(low, high if high < 1 / _TINY**2 else math.inf, most, style)
     if span in (ANY_VALUE, "-"):
         return "-", UNKNOWN
     return style(value) if " to " in span and math.isfinite(value) else "-", span

@@ -58,8 +58,8 @@ def enough(cells: float) -> int | None:
 
 
 def bursting_shown(truths: Sequence[np.ndarray], cells: Sequence[int]) -> np.ndarray:
-    """Returns whether so many cells would usually show that each of some genes bursts."""
-    genes = [_expected(truth, n // 2).data for truth, n in zip(truths, cells, strict=True)]
+    """Returns whether so many cells would, more often than not, show that each of some genes bursts."""
+    genes = [_expected(truth, n).data for truth, n in zip(truths, cells, strict=True)]
     fits, shown = Fits(TWO_STATE, genes), np.zeros(len(genes), bool)
     if len(rows := np.flatnonzero(fits.facts["status"] == "ok")):
         values = {name: column[rows] for name, column in fits.values.items()}
@@ -72,7 +72,7 @@ def cells_to_show_bursts(truth: np.ndarray, now: int) -> int | None:
     more = [n for n in CELLS if n >= 2 * now]
     if not more:
         return None
-    shown = bursting_shown([truth] * len(more), more)
+    shown = bursting_shown([truth] * len(more), [n // 2 for n in more])
     return next((n for n, works in zip(more, shown, strict=True) if works), None)
 
 

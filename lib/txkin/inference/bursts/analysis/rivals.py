@@ -58,6 +58,12 @@ class Rivals:
         """Whether the best model comes close enough to the counts for its bursts to be quoted."""
         return any(predictions.is_close(fit, self._data) for fit in (self._two_state, self.leader))
 
+    @property
+    def favours_differences(self) -> bool:
+        """Whether cells that differ, with no bursts, fit better than bursts in identical cells."""
+        limits = self.solutions["extrinsic"].survey.limits
+        return limits["no bursts"].ll > limits["two-state"].ll
+
     def gain(self, name: str) -> float:
         """Returns a rival's lead over the two-state model."""
         survey = self.solutions[name].survey
