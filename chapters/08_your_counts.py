@@ -291,12 +291,13 @@ if ranges and grouped:
         the counts set no limit.""",
     )
 elif ranges:
+    fig = plots.ranges_figure(fit)
     page.figure(
-        plots.ranges_figure(fit),
+        fig,
         label="fig-ranges",
-        caption="""The 95% range across models, above the one model's interval. An arrow marks an
-        open end.""",
-        alt="Ranges and intervals of the burst size, the burst frequency and the share of time on.",
+        caption=f"""The numbers to quote, beside the counts under the model that fits best.
+        {plots.marks(fig)}""",
+        alt="A histogram under a fitted curve, beside estimates with their ranges.",
     )
 
 # %% tags=["hide-input"]
@@ -581,9 +582,8 @@ leave little to say about bursts. So there the library adds a
 and the noise get none, since it would hide a small change in a careful experiment.""")
 
 # %% tags=["prose"]
-CHANGES = """Each group's mean (a circle for each replicate) and its bursts under one model.
-Below are their fold changes over the reference, whose 95% intervals hold across any rivals that
-were weighed. An arrow marks an open end."""
+CHANGES = """Each group's expression, above its fold changes over the reference. The ranges of
+bursts hold across any rivals that were weighed."""
 RULES = r"""## A change shows in the mean and the noise first, and in the bursts only if it can
 
 The mean needs no model, so its fold change is the surest thing that we can say. Nor does the
@@ -625,9 +625,10 @@ if grouped and result.changes["p_value"].notna().any():
     page.say(RULES)
     if not rivals:
         page.say("Here no rivals were weighed, so the changes in bursts rest on one model.")
+    fig = plots.groups_figure(result)
     page.figure(
-        plots.groups_figure(result),
-        caption=CHANGES,
+        fig,
+        caption=f"{CHANGES} {plots.marks(fig)}",
         alt="Estimates in each group, and their fold changes, with intervals.",
     )
 if changes:
@@ -656,10 +657,12 @@ page.table(
     caption="""Two simulated treatments: fold changes with 95% intervals, and a star on each that is
     shown. A gene that is held on has no bursts to measure, but its noise can still be compared.""",
 )
+fig = plots.groups_figure(compared)
 page.figure(
-    plots.groups_figure(compared),
+    fig,
     label="fig-treatment",
-    caption=rf"The simulated treatment that triples $k_\mathrm{{on}}$. {CHANGES}",
+    caption=rf"""The simulated treatment that triples $k_\mathrm{{on}}$. {CHANGES}
+    {plots.marks(fig)}""",
     alt="Estimates in a simulated control and treatment, and their fold changes, with intervals.",
 )
 page.say(TOGETHER)

@@ -535,11 +535,11 @@ if shift := blind.attrs["findings"].get("shift"):
 page.figure(
     plots.changes_figure(compared),
     label="fig-changes",
-    caption="""Fold changes in the second simulated group over the first. Left: the mean. Right: how
-    it divides, for genes with a closed interval for both parts. Those with no call spread along the
-    falling diagonal, where the mean is unchanged. Two states move the silenced genes towards the
-    top left.""",
-    alt="Fold changes in the mean, and in burst size against k on, marked by their calls.",
+    caption="""Fold changes in the second simulated group over the first: (A) in the mean and (B) in
+    the noise. (C) How the mean's divides, for genes with a closed interval for both parts. Those
+    that are not significant spread along the falling diagonal, where the mean is unchanged. Two
+    states move the silenced genes towards the top left.""",
+    alt="Fold changes in the mean, in the noise, and in burst size against k on.",
 )
 
 # %% [markdown] tags=["lesson"]
@@ -627,9 +627,9 @@ if by:
     the burst size is called only if no rival can do without it, which takes far more cells.""")
     page.figure(
         plots.changes_figure(table),
-        caption="""Left: the fold change in the mean. Right: how it divides between the frequency
-        and the size of bursts, for genes with a closed interval for both.""",
-        alt="Fold changes in the mean, and in burst size against k on, marked by their calls.",
+        caption="""Fold changes (A) in the mean, and (B) in the noise. (C) How the mean's divides
+        between the frequency and the size of bursts, for genes with a closed interval for both.""",
+        alt="Fold changes in the mean, in the noise, and in burst size against k on.",
     )
     rows = [
         {

@@ -353,11 +353,12 @@ do all that, so we fit the first 90 minutes, and return to the fall at the end."
 page.say(page.findings(result, "data"))
 ranked = list(result.mechanisms().index)
 single = next((name for name in ranked[1:] if "+" not in name), None)
+fig = plots.moments_figure(result, rival=single)
 page.figure(
-    plots.moments_figure(result, rival=single),
+    fig,
     label="fig-moments",
-    caption="""The mean and the Fano factor, under the best fit and under any other that is named.
-    Each replicate has its own marker, and the bars on the means are two standard errors.""",
+    caption=f"""The mean and the noise (the Fano factor), under the best fit and under any other
+    that is named. Bars on the means are two standard errors. {plots.marks(fig)}""",
     alt="The mean and the Fano factor against time, as points under fitted curves.",
 )
 page.table(

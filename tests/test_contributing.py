@@ -62,4 +62,4 @@ def test_the_command_fits_it_with_everything_that_other_models_have(model, tmp_p
         )
         assert row["profile_low"] < row["median"] < row["profile_high"]
     written = {entry.name for entry in (tmp_path / "out").iterdir()}
-    assert {"fit.png", "profiles.png", "posterior.png", "posterior.nc", "report.html"} <= written
+    assert {"fit.png", "ranges.png", "posterior.png", "posterior.nc", "report.html"} <= written

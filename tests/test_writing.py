@@ -186,15 +186,15 @@ def test_a_file_that_is_held_open_leaves_the_folder_as_it_was(tmp_path, monkeypa
     assert contents(tmp_path) == dict.fromkeys("ace", "old")
 
 
-@pytest.mark.parametrize("held", ["rates.csv", "rates.csv.input.json", "identified.pdf"])
-def test_a_table_of_genes_its_account_and_its_figures_are_of_one_run(
+@pytest.mark.parametrize("held", ["rates.csv", "rates.csv.input.json", "report.html"])
+def test_a_table_of_genes_its_account_and_its_report_are_of_one_run(
     tmp_path, monkeypatch, capsys, held
 ):
     counts = np.random.default_rng(0).negative_binomial(2, 0.3, (3, 60))
     matrix = pd.DataFrame(counts, ["Myc", "Fos", "Jun"]).add_prefix("cell")
     matrix.to_csv(tmp_path / "m.csv", index_label="gene")
     (out := tmp_path / "out").mkdir()
-    before = dict.fromkeys(["rates.csv", "rates.csv.input.json", "identified.pdf"], "old")
+    before = dict.fromkeys(["rates.csv", "rates.csv.input.json", "report.html"], "old")
     for name, text in before.items():
         (out / name).write_text(text)
     hold_open(monkeypatch, held)

@@ -84,10 +84,10 @@ def test_groups_that_cannot_be_fitted_still_get_their_files(fit, tmp_path):
     rows = [f"=SUM(A1),{m}" for m in [0] * 50] + [f"../$x_$,{m}" for m in [4, 5, 5, 6, 5, 4, 6, 5]]
     (file := tmp_path / "few.csv").write_text("\n".join(["g,m", *rows, "empty,NA"]))
     out = tmp_path / "out"
-    assert "Poisson" in fit(file, "--by", "g", "--out", out, "--details")
+    assert "Poisson" in fit(file, "--by", "g", "--out", out, "--details", "--group-figures")
     groups = pd.read_csv(out / "summary.csv")["group"].unique().tolist()
     assert groups == ["'=SUM(A1)", "../$x_$", "empty"]
-    assert (out / "groups.png").exists() and (out / "group-2-_x_" / "fit.png").exists()
+    assert (out / "groups.png").exists() and (out / "group-2-_x_" / "ranges.png").exists()
     assert {entry.name for entry in tmp_path.iterdir()} == {"few.csv", "out"}
 
 

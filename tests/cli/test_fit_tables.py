@@ -82,7 +82,7 @@ def test_the_how_to_page_runs(long):
     means = pd.read_csv("all/summary.csv").query("parameter == 'mean'").dropna(subset="fold")
     assert means.query("q_value < 0.05")["gene"].tolist() == ["MYC"]
     report = BeautifulSoup(Path("all/report.html").read_text(encoding="utf-8"), "html.parser")
-    assert "<i>FOS" in report.text and len(report("table")) == 1
+    assert "<i>FOS" in report.text and len(report.select("main > figure table")) == 1
     assert "scatter between replicates" in report.text and "Self and Liang" not in report.text
     alone, among = (json.loads(Path(x, "summary.json").read_text()) for x in ("myc", "all"))
     assert alone["changes"] == among["genes"]["MYC"]["changes"]

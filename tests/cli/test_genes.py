@@ -160,6 +160,7 @@ def test_figures(tmp_path):
     names = ("changes", "frequency_and_size", "identified", "rivals")
     drawn = {file.name: file.read_bytes()[:4] for file in (tmp_path / "f").iterdir()}
     starts = {"png": b"\x89PNG", "pdf": b"%PDF"}
+    assert (drawn.pop("report.html"), drawn.pop("summary.txt")) == (b"<!do", b"30 g")
     assert drawn == {f"{name}.{end}": start for name in names for end, start in starts.items()}
 
 

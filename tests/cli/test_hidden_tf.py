@@ -4,6 +4,7 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 import txkin
 from txkin.cli.main import main
@@ -47,7 +48,14 @@ def test_the_command_and_the_function_agree_whatever_the_threads(course, tmp_pat
     band = pd.read_csv(out / "hidden_factor.csv").query("model == 'repressor'")
     assert band.time.tolist() == found["repressor"]["time"] == [0, 4, 8, 12, 16, 20]
     np.testing.assert_allclose(band.low, found["repressor"]["low"])
-    assert len(list(out.glob("*.png"))) == 3
+    assert len(list(out.glob("*.png"))) == len(list(out.glob("*.pdf"))) == 3
+    report = BeautifulSoup((out / "report.html").read_text(encoding="utf-8"), "html.parser")
+    assert report.select_one(".finding").text.startswith("There is no sign of a hidden factor")
+    assert [link["href"] for link in report.select("figure a")] == [
+        "fits.pdf",
+        "evidence.pdf",
+        "hidden_factor.pdf",
+    ]
 
 
 def test_the_regulators_limits_logarithms_and_candidates_reach_the_function(tmp_path, capsys):
@@ -61,7 +69,8 @@ def test_the_regulators_limits_logarithms_and_candidates_reach_the_function(tmp_
     assert main(["hidden-tf", str(path), *GENES, *typed, "--candidates", "--out", str(out)]) == 0
     printed = capsys.readouterr()
     assert "qPCR cycles" in printed.err
-    assert "The best candidate is" in printed.out
+    assert "None of the other measured genes" in " ".join(printed.out.split())
+    assert len(printed.out.splitlines()) <= 30
     found = txkin.hidden_tf(path, KNOWN, CHILD, candidates=["z", "$y_$"], **options)
     written = pd.read_csv(out / "candidates.csv")
     pd.testing.assert_frame_equal(written, found.candidates)

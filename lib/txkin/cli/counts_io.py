@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,8 @@ from txkin.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from txkin.cli.drawing import Picture
 
 #: The options that name a column, and those that pass straight to either fit.
 COLUMNS = ("frequency", "replicate", "copies", "area", "size")
@@ -63,6 +65,7 @@ def read(
 def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace) -> None:
     """Print the result, and write the files."""
     from txkin import progress, writing
+    from txkin.cli import fit_files
 
     account = rows.attrs["input"]
     with progress.stages(True) as announce:
@@ -72,18 +75,19 @@ def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace) -> None
         text = as_json if args.json else results.printed(result, args.details, args.out)
 
     def write(folder: Path) -> None:
-        with progress.stages(True) as announce:
-            announce("Writing the files")
-            # Matplotlib is slow to import, and only the files need it.
-            from txkin.cli.fit_files import Files
+        writing.write_text(f"{as_json}\n", folder / "summary.json")
+        fit_files.write(result, folder)
 
-            writing.write_text(f"{result.details()}\n\n{account}\n", folder / "summary.txt")
-            writing.write_text(f"{as_json}\n", folder / "summary.json")
-            title = args.title or _title(args, rows)
-            each = getattr(args, "group_figures", False)
-            Files(folder, args.figures, announce, each).write(result, title, str(account))
+    def pictures() -> Iterator["Picture"]:
+        from txkin.cli import fit_figures
 
-    names = results.deliver(text, write, args.out, *_inputs(args))
+        # The column that several files gain says nothing of what they are.
+        by = "" if (by := rows.attrs.get("by", "")) == "file" or by.isdecimal() else by
+        return fit_figures.pictures(result, title, by, getattr(args, "group_figures", False))
+
+    title = args.title or _title(args, rows)
+    files = results.Files(title, str(account), write, pictures, args.figures)
+    names = results.deliver(text, result, files, args.out, _inputs(args))
     if args.out:
         _say_written(args.out, names)
 
@@ -94,8 +98,7 @@ def _inputs(args: argparse.Namespace) -> list[str]:
 
 
 def _title(args: argparse.Namespace, rows: "pd.DataFrame") -> str:
-    names = [Path(file).name for file in args.files]
-    source = " and ".join(names) if len(names) < 3 else f"{len(names)} files"
+    source = results.title_of(args.files)
     column = "Counts" if rows.attrs["column"].isdecimal() else rows.attrs["column"]
     return f"{column} in {source}" + "".join(f", {condition}" for condition in args.where)
 

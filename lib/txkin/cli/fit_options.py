@@ -53,7 +53,8 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     results.add_argument(
         "--group-figures",
         action="store_true",
-        help="with --out, also draw each group's own figures, in a folder for each",
+        help="with --out, also draw the slow figures: each group's own, in a folder for each, and "
+        "one gene's likelihood curves",
     )
     return parser
 

@@ -41,7 +41,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         metavar="TABLE.csv",
         help="the table to write: .csv, .tsv, or .h5ad to add it to a copy of the input",
     )
-    add("--figures", metavar="DIR", help="draw overview figures in this folder, as PNG and PDF")
+    add("--figures", metavar="DIR", help="write a report with figures in this folder")
     options.add_details(parser)
     add("--transposed", action="store_true", help="the table has cells in rows, genes in columns")
     add("--layer", metavar="NAME", help="the layer of an .h5ad or .loom that holds the counts")
@@ -203,20 +203,30 @@ def run(args: argparse.Namespace) -> None:
             scheduler=args.scheduler,
             progress=True,
         )
-    with writing.together():
-        if into_h5ad:
-            with writing.whole_file(args.out, inputs) as draft:
-                genes_h5ad.write_copy(inputs[0], draft, place, table.set_axis(matrix.places))
-            rest = f": the columns {genes_h5ad.PREFIX}* of {place}, and uns['{genes_h5ad.KEY}']"
-        else:
+
+    def write_table(_: object = None) -> None:
+        # The table, its account and any summaries beside them appear together, or not at all.
+        with writing.together():
+            if into_h5ad:
+                with writing.whole_file(args.out, inputs) as draft:
+                    genes_h5ad.write_copy(inputs[0], draft, place, table.set_axis(matrix.places))
+                return
             with writing.whole_file(args.out, inputs) as draft:
                 writing.write_csv(table, draft)
             with writing.whole_file(account, inputs) as draft:
                 writing.write_text(writing.to_json(table.attrs) + "\n", draft)
-            rest = f", and what was read to {account}"
-        if args.figures is not None:
-            names = genes_figures.write_figures(table, args.figures, inputs)
+
+    result, title = overview(table), f"Genes in {results.title_of(args.files)}"
+    read = "\n".join(str(matrix.summary) for matrix in matrices.values())
+    if args.figures is None:
+        write_table()
+    files = results.Files(title, read, write_table, lambda: genes_figures.pictures(table, title))
+    text = results.printed(result, args.details, args.figures, "--figures")
+    folder = args.figures if args.figures is None else args.figures or os.curdir
+    names = results.deliver(text, result, files, folder, inputs)
+    rest = f", and what was read to {account}"
+    if into_h5ad:
+        rest = f": the columns {genes_h5ad.PREFIX}* of {place}, and uns['{genes_h5ad.KEY}']"
     options.say(f"Wrote {len(table):,} genes to {args.out}{rest}.")
-    if args.figures is not None:
-        options.say(f"Drew {', '.join(names)} in {args.figures}, as PNG and PDF.")
-    print(results.printed(overview(table), args.details, args.figures, "--figures"))
+    if names:
+        options.say(f"Wrote to {folder}: {', '.join(names)}.")

@@ -1,57 +1,84 @@
-"""The figures that ``txkin genes --figures`` writes."""
+"""The figures of ``txkin genes --figures``, with their captions."""
 
 import os
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
 from txkin import writing
+from txkin.cli.drawing import Picture
 from txkin.errors import InputError
 from txkin.locations import StrPath
-from txkin.plots import style
 from txkin.plots.bursts import genes
-from txkin.progress import stages
+from txkin.words.numbers import counted
 
-# Each figure by its file's name, with the column that a table must have for it.
-_FIGURES = {
-    "frequency_and_size": (genes.frequency_and_size_figure, "burst_size"),
-    "identified": (genes.identified_figure, "mean"),
-    "rivals": (genes.rivals_figure, "rival"),
-    "changes": (genes.changes_figure, "comparison"),
-}
-_FORMATS = ("png", "pdf")
+_FIGURES = ("changes", "bursting", "frequency_and_size", "identified", "rivals")
+_SUMMARIES = ("report.html", "summary.txt")
 
 
 def check_folder(folder: StrPath, inputs: Sequence[StrPath], table: StrPath) -> None:
-    """Refuse a folder in which the figures cannot or must not be written."""
+    """Refuse a folder in which the report and its figures cannot or must not be written."""
     place = writing.check_output(folder, inputs, folder=True)
-    if place.is_relative_to(os.path.realpath(os.path.expanduser(table))):
+    own = Path(os.path.realpath(os.path.expanduser(table)))
+    if place.is_relative_to(own):
         raise InputError(f"{table} cannot be both the table and a folder for the figures.")
-    for name in _FIGURES:
-        for ending in _FORMATS:
-            writing.check_output(Path(folder, f"{name}.{ending}"), inputs)
+    if own in [place / name for name in _SUMMARIES]:
+        raise InputError(f"{table} would be replaced by the report. Give the table another name.")
+    for name in (*_SUMMARIES, *(f"{k}.{ending}" for k in _FIGURES for ending in ("png", "pdf"))):
+        writing.check_output(Path(folder, name), inputs)
 
 
-def write_figures(table: pd.DataFrame, folder: StrPath, inputs: Sequence[StrPath]) -> list[str]:
-    """Draw every figure that the table allows, and return their names."""
-    plt.switch_backend("agg")
-    names = [name for name, (_, column) in _FIGURES.items() if column in table]
-    with (
-        # TrueType keeps a PDF's labels as text that can be searched and edited.
-        plt.rc_context(style.RC | {"pdf.fonttype": 42}),
-        writing.whole_folder(folder, inputs) as draft,
-        warnings.catch_warnings(),
-        stages(True) as announce,
-    ):
-        # A name in another script is drawn as boxes, which is no reason to alarm anyone.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        announce("Drawing")
-        for name in names:
-            figure = _FIGURES[name][0](table)
-            for ending in _FORMATS:
-                writing.write_figure(figure, draft / f"{name}.{ending}", dpi=200)
-            plt.close(figure)
-    return names
+def pictures(table: pd.DataFrame, title: str) -> Iterator[Picture]:
+    """Yields every figure that the table allows, with the one that shows its finding first."""
+    cells = counted(int((table["n_cells"] + table["n_missing"]).max()), "cell")
+    model = f"the {table.attrs['model']} model"
+    if "comparison" in table:
+        bursts = " (C) Changes in bursts, for genes in which both folds have a closed range."
+        yield Picture(
+            "changes",
+            partial(genes.changes_figure, table, title=title),
+            f"Fold changes in (A) the mean and (B) the noise of {counted(len(table), 'gene')} in "
+            f"{cells}: {table['comparison'].iloc[0]}.{bursts * ('burst_size_fold' in table)} Each "
+            "point is a gene, grey unless its change is significant. Dashed lines mark no change.",
+        )
+    else:
+        caption = f"The mean counts of the genes that could be fitted (blue), in {cells}."
+        if "bursting_shown" in table:
+            caption = (
+                f"The fitted noise against the mean count, for {counted(len(table), 'gene')} in "
+                f"{cells}. Each point is a gene that could be fitted, and one that is always on "
+                "would lie on the dashed line."
+            )
+        spreads = _spreads(table, model)
+        caption = f"(A) {caption}{spreads}" if spreads else caption
+        yield Picture("bursting", partial(genes.bursting_figure, table, title=title), caption)
+    if "burst_size" in table:
+        yield Picture(
+            "frequency_and_size",
+            partial(genes.frequency_and_size_figure, table),
+            f"Burst size against burst frequency, if {model} is true. Each point is a gene for "
+            "which both are identified.",
+        )
+    yield Picture(
+        "identified",
+        partial(genes.identified_figure, table),
+        f"The share of genes for which each quantity of {model} is identified, by mean count.",
+    )
+    if "rival" in table:
+        yield Picture(
+            "rivals",
+            partial(genes.rivals_figure, table),
+            "How clearly some rival fits each gene better than the two-state model. Higher is "
+            "clearer, and a gene is grey unless the difference is significant.",
+        )
+
+
+def _spreads(table: pd.DataFrame, model: str) -> str:
+    said = {"burst_size": f"burst sizes, if {model} is true", "half_life": "half-lives"}
+    return "".join(
+        f" ({letter}) The blue genes' {said[name]}. The line is the median of the {len(values):,} "
+        "that could be estimated."
+        for letter, (name, values) in zip("BC", genes.spreads(table).items(), strict=False)
+    )

@@ -2,13 +2,9 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from txkin.cli import options, results
-
-if TYPE_CHECKING:
-    from txkin.inference.rhythms.result import HiddenTF
 
 # Arguments that the command handles itself. The others go to `txkin.hidden_tf` under their names.
 _OWN = {"file", "details", "json", "out", "_run"}
@@ -108,13 +104,14 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
     add("--jobs", type=int, metavar="N", help="CPU cores to use (default: all, up to four)")
     options.add_details(parser)
     add("--json", action="store_true", help="print all the results as JSON, for scripts")
-    add("--out", metavar="DIR", help="write figures and tables to this folder")
+    add("--out", metavar="DIR", help="write a report, figures and tables to this folder")
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
     """Fit, write the files if they are asked for, and print."""
     from txkin import writing
+    from txkin.cli import hidden_tf_files
     from txkin.inference.rhythms.hidden.fitting import hidden_tf
 
     if args.out:
@@ -124,34 +121,9 @@ def run(args: argparse.Namespace) -> None:
         result = hidden_tf(args.file, **given, progress=True)
         text = results.printed(result, args.details, args.out)
         text = writing.to_json(result.to_dict()) if args.json else text
-        results.deliver(text, partial(_write, result), args.out, args.file)
-
-
-def _write(result: "HiddenTF", folder: Path) -> None:
-    import pandas as pd
-
-    from txkin import writing
-    from txkin.inference.rhythms.hidden.unknowns import MODELS, SIGNS
-    from txkin.inference.rhythms.posterior import BAND, Posterior
-    from txkin.plots import style
-    from txkin.plots.rhythms import hidden as plots
-
-    writing.write_text(writing.to_json(result.to_dict()) + "\n", folder / "summary.json")
-    paragraphs = [result.details(), str(result.input)]
-    writing.write_text("\n\n".join(paragraphs) + "\n", folder / "summary.txt")
-    writing.write_csv(result.summary(), folder / "evidence.csv", index=True)
-    for name, models, table in (
-        ("hidden_factor", SIGNS, lambda fit: fit.hidden().assign(band=BAND)),
-        ("harmonics", SIGNS, Posterior.harmonics),
-        ("parameters", MODELS, Posterior.parameters),
-        ("fitted", MODELS, Posterior.target),
-    ):
-        frame = pd.concat({model: table(result[model]) for model in models}, names=["model"])
-        writing.write_csv(frame, folder / f"{name}.csv", index=True)
-    style.use()
-    if not result.candidates.empty:
-        writing.write_csv(result.candidates, folder / "candidates.csv", index=False)
-        writing.write_figure(plots.candidates_figure(result), folder / "candidates.png")
-    writing.write_figure(plots.target_figure(result), folder / "fits.png")
-    writing.write_figure(plots.hidden_factor_figure(result), folder / "hidden_factor.png")
-    writing.write_figure(plots.evidence_figure(result), folder / "evidence.png")
+        title = f"Does {result.setup.target.gene} need a regulator besides "
+        title += f"{result.setup.regulator.gene}?"
+        writers = partial(hidden_tf_files.write, result), partial(hidden_tf_files.pictures, result)
+        files = results.Files(title, str(result.input), *writers)
+        if names := results.deliver(text, result, files, args.out, [args.file]):
+            options.say(f"Wrote to {args.out}: {', '.join(names)}.")

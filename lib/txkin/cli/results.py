@@ -3,11 +3,14 @@
 import contextlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO, cast
+
+from txkin.locations import StrPath
 
 if TYPE_CHECKING:
+    from txkin.cli.drawing import Picture
     from txkin.words.layout import Shown
 
 
@@ -19,30 +22,71 @@ def printed(result: "Shown", details: bool, out: str | None, option: str = "--ou
     return result.answer(f"More: --details, or {report}.")
 
 
-def deliver(text: str, write: Callable[[Path], None], out: str | None, *sources: str) -> list[str]:
-    """Print at once, since figures take time, and then write the files.
+class Files(NamedTuple):
+    """What a command writes in its folder, besides ``summary.txt`` and ``report.html``."""
+
+    title: str
+    #: What was read.
+    account: str
+    #: Writes the command's tables in the folder that it is given.
+    write: Callable[[Path], None]
+    #: Returns the figures. Matplotlib is slow to import, and only this needs it.
+    pictures: Callable[[], Iterable["Picture"]]
+    figure_format: str = "pdf"
+
+
+def deliver(
+    text: str, result: "Shown", files: Files, out: str | None, sources: Sequence[StrPath]
+) -> list[str]:
+    """Print at once, then save the summaries, and only then draw the figures.
 
     Args:
         text: What to print.
-        write: Fills the folder that it is given.
-        out: Where that folder belongs, or None to write no files.
+        out: The folder, or None to write no files.
         sources: The inputs, which must not be replaced.
 
     Returns:
         The names of the files and folders that were put in `out`.
     """
-    from txkin import writing
-
     names = []
     try:
         print(text, flush=True)
     finally:
         # A reader such as `head` may have left, which must not cost the files.
         if out:
-            with writing.whole_folder(out, sources) as folder:
-                write(folder)
-                names = sorted(entry.name for entry in folder.iterdir())
+            names = _write(result, files, out, sources)
     return names
+
+
+def _write(result: "Shown", files: Files, out: str, sources: Sequence[StrPath]) -> list[str]:
+    from txkin import writing
+    from txkin.cli import options
+    from txkin.cli.report import Report
+
+    report = Report(files.title, result.brief(), result.parts(), files.account)
+    with writing.whole_folder(out, sources) as folder:
+        files.write(folder)
+        writing.write_text(f"{result.details()}\n\n{files.account}\n", folder / "summary.txt")
+        # An earlier run's report must not be left to stand for these summaries.
+        writing.write_text(report.html(None), folder / "report.html")
+        names = {entry.name for entry in folder.iterdir()}
+    try:
+        from txkin.cli import drawing
+
+        with writing.whole_folder(out, sources) as folder:
+            figures = drawing.save(files.pictures(), folder, files.figure_format)
+            writing.write_text(report.html(figures), folder / "report.html")
+            names |= {entry.name for entry in folder.iterdir()}
+    except BaseException:
+        options.say(f"The results are saved, but not their figures. Any in {out} are older.")
+        raise
+    return sorted(names)
+
+
+def title_of(paths: Sequence[str]) -> str:
+    """Returns some input files by name, or by number if they are many."""
+    names = [Path(path).name for path in paths]
+    return " and ".join(names) if len(names) < 3 else f"{len(names)} files"
 
 
 def optional_messages() -> contextlib.AbstractContextManager[object]:

@@ -6,6 +6,7 @@ from .bursts.classes import class_fits_figure as class_fits_figure
 from .bursts.classes import classes_figure as classes_figure
 from .bursts.classes import draw_ages as draw_ages
 from .bursts.classes import draw_mixture as draw_mixture
+from .bursts.comparisons import groups_figure as groups_figure
 from .bursts.counts import RIVALS as RIVALS
 from .bursts.counts import bin_width as bin_width
 from .bursts.counts import cdf as cdf
@@ -16,11 +17,11 @@ from .bursts.counts import histogram as histogram
 from .bursts.counts import histograms_figure as histograms_figure
 from .bursts.counts import pmf as pmf
 from .bursts.estimates import LABELS as LABELS
-from .bursts.estimates import groups_figure as groups_figure
 from .bursts.estimates import label as label
 from .bursts.estimates import profile as profile
 from .bursts.estimates import profiles_figure as profiles_figure
 from .bursts.estimates import ranges_figure as ranges_figure
+from .bursts.genes import bursting_figure as bursting_figure
 from .bursts.genes import changes_figure as changes_figure
 from .bursts.genes import frequency_and_size_figure as frequency_and_size_figure
 from .bursts.genes import identified_figure as identified_figure
@@ -52,6 +53,7 @@ from .diagrams.experiments import smfish_diagram as smfish_diagram
 from .diagrams.experiments import stimulus_diagram as stimulus_diagram
 from .diagrams.experiments import time_course_diagram as time_course_diagram
 from .diagrams.scheme import scheme_diagram as scheme_diagram
+from .marks import marks as marks
 from .posterior import corner_plot as corner_plot
 from .rhythms.circuit import experiments_figure as experiments_figure
 from .rhythms.circuit import logic_figure as logic_figure

@@ -1,6 +1,7 @@
 """Users' names in figures: short enough to fit, still unlike, and never one over another."""
 
 import itertools
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -50,6 +51,13 @@ def _shared(names: list[str]) -> int:
     """How many letters all the names start with."""
     same = [len(set(letters)) == 1 for letters in zip(*names, strict=False)]
     return [*same, False].index(False)
+
+
+def add_title(figure: Figure, title: str) -> None:
+    """Head a figure with a user's title, if there is one, on as many lines as it needs."""
+    if title:
+        lines = textwrap.fill(title, int(10 * figure.get_figwidth()), max_lines=3)
+        figure.suptitle(style.literal(lines), size=11)
 
 
 def uncrowd(figure: Figure) -> None:

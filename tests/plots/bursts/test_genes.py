@@ -38,10 +38,11 @@ def drawn(ax):
 
 
 def test_a_change_is_drawn_and_named_under_its_call(table):
-    means, bursts = plots.changes_figure(table).axes
+    means, noise, bursts = plots.changes_figure(table).axes
     assert drawn(bursts)[r"$k_\mathrm{on}$ (1)"][0] == pytest.approx([6, 1], rel=0.25)
     assert drawn(means)["to zero: at most (1)"][0, 1] == table["mean_fold_high"][2]
-    assert {text.get_text() for text in means.texts} == {r"\$x^{\$", "gone"}
+    assert drawn(noise)["not significant (3)"][:, 1] == pytest.approx(1, abs=0.25)
+    assert {text.get_text() for text in means.texts} == {"A", r"\$x^{\$", "gone"}
 
 
 def test_the_frequency_is_drawn_in_a_unit_that_suits_it(table):
@@ -50,9 +51,18 @@ def test_the_frequency_is_drawn_in_a_unit_that_suits_it(table):
     assert ax.lines[0].get_xydata()[0] == pytest.approx([np.log(2) / 3, 9], rel=0.25)
 
 
+def test_a_bursting_gene_stands_apart_from_a_steady_one_and_its_size_is_drawn():
+    rng = np.random.default_rng(0)
+    counts = [rng.poisson(9, 3000), rng.poisson(rng.gamma(1, 9, 3000))]
+    noise, sizes = plots.bursting_figure(txkin.fit_genes(np.array(counts), size=None)).axes
+    assert drawn(noise)["shown to burst (1)"][0] == pytest.approx([9, 10], rel=0.1)
+    assert drawn(noise)["not shown to burst (1)"][0] == pytest.approx([9, 1], rel=0.1)
+    assert sizes.lines[0].get_xdata()[0] == pytest.approx(9, rel=0.2)
+
+
 def test_a_table_with_nothing_fitted_can_be_drawn():
     empty = txkin.fit_genes(np.zeros((2, 6)), groups=list("ab") * 3)
-    for name in ("frequency_and_size", "identified", "rivals", "changes"):
+    for name in ("bursting", "frequency_and_size", "identified", "rivals", "changes"):
         getattr(plots, f"{name}_figure")(empty).canvas.draw()
 
 

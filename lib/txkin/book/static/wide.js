@@ -7,12 +7,23 @@ document.addEventListener("typeset", () => {
     return box;
   }
 
+  // With no headings for its rows, a table's labels run on until they tell the rows apart.
+  function lastLabel(table, room) {
+    const rows = [...(table.tBodies[0]?.rows ?? [])];
+    const heading = rows[0]?.querySelector("th:last-of-type");
+    if (heading || !rows.length) return heading;
+    const labels = (n) => rows.map((row) => [...row.cells].slice(0, n).map((cell) => cell.textContent).join("\t"));
+    const fits = (cell) => cell && cell.offsetLeft + cell.offsetWidth <= 0.7 * room;
+    let n = 1;
+    while (new Set(labels(n)).size < rows.length && fits(rows[0].cells[n])) n++;
+    return rows[0].cells[n - 1];
+  }
+
   // Row labels stay in view. There may be several columns of them.
-  function pinLabels(table) {
+  function pinLabels(table, room) {
     const cells = [...table.querySelectorAll("th, td")];
     cells.forEach((cell) => cell.style.removeProperty("left"));
-    const row = table.tBodies[0]?.rows[0];
-    const last = row?.querySelector("th:last-of-type") ?? row?.cells[0];
+    const last = lastLabel(table, room);
     const places = cells.map((cell) => cell.offsetLeft);
     const edge = last?.offsetLeft;
     cells.forEach((cell, i) => places[i] <= edge && (cell.style.left = `${places[i]}px`));
@@ -22,7 +33,7 @@ document.addEventListener("typeset", () => {
     const wide = box.scrollWidth > box.clientWidth + 1;
     box.classList.toggle("wide", wide);
     if (wide) box.tabIndex = 0;
-    if (wide) box.querySelectorAll("table").forEach(pinLabels);
+    if (wide) box.querySelectorAll("table").forEach((table) => pinLabels(table, box.clientWidth));
   }
 
   for (const table of document.querySelectorAll("table")) {

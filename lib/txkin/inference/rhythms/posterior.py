@@ -83,17 +83,31 @@ class Posterior:
         Returns:
             One ratio for each point, below 1 if the regulator represses.
         """
-        x, protein = self.draws(), self._curves[0]
         if self.model.own <= DECAY:
-            return np.ones(len(x))
-        b, R_L = x.get("hidden_binding", 0), x.regulator_fold
+            return np.ones(len(self.points))
+        low, high = (self._rate(end(self._curves[0], axis=1), 1) for end in (np.min, np.max))
+        return high / low
+
+    def hidden_effect(self) -> Array:
+        """The fold change in transcription from B's trough to its peak, at the regulator's mean.
+
+        Returns:
+            One ratio for each point, below 1 if B represses.
+        """
+        levels, protein = self._smooth(self.model.grid), self._curves[0].mean(axis=1)
+        low, high = (self._rate(protein, end(levels, axis=1)) for end in (np.min, np.max))
+        return high / low
+
+    def _rate(self, protein: Array, hidden: Array | float) -> Array:
+        x = self.draws()
+        b, R_L = x.get("hidden_binding", 0) * hidden, x.regulator_fold
         R_B = np.exp(x.get("hidden_log_fold", 0))
         R_LB = R_L * np.exp(x.get("hidden_log_fold_with_regulator", 0))
-        low, high = (
-            transcription_rate(lhy ** x.get("hill", 1), b, 1, R_L, R_B, R_LB, x.get("K_c", 1))
-            for lhy in (x.regulator_binding * end(protein, axis=1) for end in (np.min, np.max))
-        )
-        return np.asarray(high / low)
+        bound = (x.regulator_binding * protein) ** x.get("hill", 1)
+        return np.asarray(transcription_rate(bound, b, 1, R_L, R_B, R_LB, x.get("K_c", 1)))
+
+    def _smooth(self, times: Array) -> Array:
+        return np.maximum(1 + self.states @ fourier.basis(times, self.setup.periods).T, 0)
 
     def hidden(self, times: ArrayLike | None = None, roughness: float = 0.0) -> pd.DataFrame:
         """B's harmonic part, relative to its mean, by default at the target's times.
@@ -108,7 +122,7 @@ class Posterior:
             A table like that of `target`.
         """
         t = self.setup.target.time if times is None else np.asarray(times, dtype=float)
-        smooth = np.maximum(1 + self.states @ fourier.basis(t, self.setup.periods).T, 0)
+        smooth = self._smooth(t)
         # One factor per draw gives each time the right interval, and keeps the band's edge smooth.
         factor = np.exp(roughness * np.random.default_rng(0).standard_normal((len(smooth), 1)))
         return band(smooth * factor, t)

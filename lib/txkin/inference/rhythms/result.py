@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from txkin.inference.rhythms.hidden import wording
+from txkin.inference.rhythms.hidden import short, wording
 from txkin.inference.rhythms.hidden.candidates import Candidate, tied
 from txkin.inference.rhythms.hidden.preparation import Setup
 from txkin.inference.rhythms.hidden.unknowns import MODELS, RIVAL, SIGNS
@@ -178,7 +178,7 @@ class HiddenTF(Shown):
         Returns:
             A list of sentences, which is empty if the verdict is a constant level.
         """
-        if (model := self._adopted) == "constant":
+        if (model := self.adopted) == "constant":
             return []
         if self.capped and not self.setup.regulator_sign:
             return [wording.unknown_effect(self.setup)]
@@ -213,7 +213,7 @@ class HiddenTF(Shown):
             Plain data: the evidences, the verdict, the notes, the candidates, and B's harmonic
             part under each sign.
         """
-        effect = band(self[self._adopted].regulator_effect()[:, np.newaxis], [0]).iloc[0]
+        effect = band(self[self.adopted].regulator_effect()[:, np.newaxis], [0]).iloc[0]
         result: dict[str, Any] = {
             "regulator": self.setup.regulator.gene,
             "target": self.setup.target.gene,
@@ -226,7 +226,7 @@ class HiddenTF(Shown):
             "converged": self.converged,
             "sign": self.sign,
             "capped": self.capped,
-            "regulator_effect": {"model": self._adopted, **effect.to_dict()},
+            "regulator_effect": {"model": self.adopted, **effect.to_dict()},
             "candidates": self.candidates.to_dict("records"),
             "periods": list(self.setup.periods),
             "notes": [*self.setup.notes, *self._caps(), *self.cautions(), *self.naming()],
@@ -242,7 +242,7 @@ class HiddenTF(Shown):
 
     def brief(self) -> Brief:
         """Returns the short answer, piece by piece."""
-        return Brief(self.verdict(), "", _formatted(self.summary()), self.naming(), "")
+        return short.brief(self)
 
     def parts(self) -> Parts:
         """Returns the paragraphs and tables of the details."""
@@ -258,7 +258,7 @@ class HiddenTF(Shown):
         return [wording.caps(self.setup, self.capped, self.needs_hidden_tf)] if self.capped else []
 
     @property
-    def _adopted(self) -> str:
+    def adopted(self) -> str:
         """The model that the verdict rests on: one with B only if B is claimed."""
         if self.conclusion == "constant":
             return "constant"

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from txkin.plots import style
-from txkin.plots.labels import short_labels
+from txkin.plots.labels import add_title, short_labels
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.result import Fit
@@ -85,6 +85,24 @@ def fit_over_histogram(
         ax.set_ylim(0, min(ax.get_ylim()[1], 1.5 * top))
 
 
+def best_over_histogram(ax: Axes, fit: "Fit") -> None:
+    """The best model's probabilities over the histogram."""
+    cells = fit.histogram()
+    width = histogram(ax, cells)
+    if fit.estimable:
+        name = best_model(fit)
+        p = fit.rival_pmf(np.arange(math.ceil(len(cells) / width) * width), name)
+        pmf(ax, p, width=width, label=f"{style.literal(name)} model")
+
+
+def best_model(fit: "Fit") -> str:
+    """Returns the name of the model with the highest likelihood, whose estimates are quoted."""
+    found = fit.findings(sampled=False)
+    # The chosen model comes first, and so wins a tie.
+    heights = found.models["log_likelihood"][list(dict.fromkeys([found.name, *found.rivals]))]
+    return str((heights > heights.max() - 0.01).idxmax())
+
+
 def fit_over_cdf(
     ax: Axes, fit: "Fit", *, copies: int | None = None, rivals: Sequence[str] = ()
 ) -> None:
@@ -109,8 +127,7 @@ def fit_figure(fit: "Fit", *, classes: Sequence[int] = (), title: str = "") -> F
         if classes:
             left.set_title(_CLASSES[copies or 0], loc="left")
     axes[0, 1].legend(loc="lower right")
-    if title:
-        fig.suptitle(style.literal(title))
+    add_title(fig, title)
     return fig
 
 

@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 from txkin.inference.bursts import units
 from txkin.plots import style
 from txkin.plots.bursts.estimates import LABELS
-from txkin.plots.labels import label_dots
+from txkin.plots.labels import add_title, label_dots
 from txkin.rules import LEVEL, RIVALS
+from txkin.words.genes import MOSTLY_BLANK, NO_OLD
+from txkin.words.short.quoting import figure
 
 # More names than this would hide the dots.
 _NAMED = 12
@@ -22,6 +24,72 @@ _SHORT_NAME = 10
 _FEWEST_IN_A_BIN = 20
 _MARKERS = "os^Dvp<>"
 _UNCALLED = "#999999"
+
+
+def bursting_figure(table: pd.DataFrame, *, title: str = "") -> Figure:
+    """Returns each gene's noise against its mean, beside the burst sizes of those that burst.
+
+    With old molecules, their half-lives are drawn too. A table made with ``rivals=False`` has no
+    noise, and shows the means of all the genes that were fitted.
+    """
+    each, labels = spreads(table), {"burst_size": f"Burst size ({_molecules(table)})"}
+    if "half_life" in each:
+        labels["half_life"] = f"mRNA half-life ({table['rate_unit'].iloc[0].removeprefix('per ')}s)"
+    fig = plt.figure(figsize=(7.4 if each else 5, 3.7 + 0.3 * bool(title)))
+    grid = fig.add_gridspec(len(each) or 1, 1 + bool(each))
+    ax, chosen = fig.add_subplot(grid[:, 0]), _bursting(table)
+    if "bursting_shown" in table:
+        fitted = (table["mean"] > 0) & (table["fitted_fano"] > 0)
+        for rows, name, colour in (
+            (~chosen, "not shown", _UNCALLED),
+            (chosen, "shown", style.BLUE),
+        ):
+            own = table[rows & fitted]
+            label = f"{name} to burst ({len(own):,})"
+            dots(ax, own["mean"], own["fitted_fano"], color=colour, label=label)
+        ax.axhline(1, color=style.GREY, linestyle="--", linewidth=1)
+        ax.set(xlabel="Mean count per cell", ylabel="Noise (variance / mean)")
+        ax.legend(loc="lower right", markerscale=1.5, handletextpad=0)
+    elif chosen.any():
+        _spread(ax, table["mean"][chosen], "Mean count per cell")
+    for row, (name, values) in enumerate(each.items()):
+        _spread(fig.add_subplot(grid[row, 1]), values, labels[name])
+    for panel, letter in zip(fig.axes, "ABC" * bool(each), strict=False):
+        panel.set_title(letter, loc="left", weight="bold")
+    add_title(fig, title)
+    return fig
+
+
+def spreads(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Returns the burst sizes and half-lives whose medians the short answer gives, if any."""
+    genes, each = table[_bursting(table)], {}
+    if "burst_size" in table:
+        each["burst_size"] = genes["burst_size"][genes["burst_size_identified"]]
+    if "half_life" in table:
+        each["half_life"] = genes["half_life"].dropna()
+    return {name: x for name, x in each.items() if len(x) and 0 < x.median() < np.inf}
+
+
+def _bursting(table: pd.DataFrame) -> pd.Series:
+    if "bursting_shown" in table:
+        return table["bursting_shown"]
+    return table["status"].str.partition(";")[0].isin(["ok", MOSTLY_BLANK, NO_OLD])
+
+
+def _molecules(table: pd.DataFrame) -> str:
+    return "mRNAs" if table.attrs.get("capture") else "detected mRNAs"
+
+
+def _spread(ax: Axes, values: pd.Series, label: str) -> None:
+    """A histogram of genes on a logarithmic axis, with its median."""
+    median, values = values.median(), values[(values > 0) & (values < np.inf)]
+    bins = np.geomspace(values.min() / 1.5, values.max() * 1.5, 6 + min(len(values) // 4, 30))
+    ax.hist(values, bins.tolist(), color=style.BLUE, alpha=0.6)
+    ax.axvline(median, color=style.BLACK, linewidth=1.2)
+    ax.set(xscale="log", xlabel=label, ylabel="Genes")
+    ax.set_title(f"median {figure(median)}, n = {len(values):,}", loc="right", size=9)
+    ax.locator_params("y", integer=True)
+    style.plain_log_ticks(ax.xaxis)
 
 
 def frequency_and_size_figure(table: pd.DataFrame) -> Figure:
@@ -62,8 +130,7 @@ def frequency_and_size_figure(table: pd.DataFrame) -> Figure:
     if len(shown):
         _typical_interval(ax, shown, name)
         fig.legend(loc="outside lower center", ncols=2)
-    captured = "mRNAs" if table.attrs.get("capture") else "detected mRNAs"
-    ax.set(xlabel=f"{LABELS[name]} ({unit})", ylabel=f"Burst size ({captured})")
+    ax.set(xlabel=f"{LABELS[name]} ({unit})", ylabel=f"Burst size ({_molecules(table)})")
     title = f"{len(shown):,} of {len(table):,} genes have both identified"
     title += " and a half-life" * (len(shown) < len(both))
     ax.set_title(f"{title} ({style.literal(table.attrs.get('model', 'fitted'))} model)", loc="left")
@@ -121,19 +188,21 @@ def rivals_figure(table: pd.DataFrame) -> Figure:
     return fig
 
 
-def changes_figure(table: pd.DataFrame) -> Figure:
-    """Returns the fold changes between two groups: in the mean, and in k_on and the burst size."""
+def changes_figure(table: pd.DataFrame, *, title: str = "") -> Figure:
+    """Returns the fold changes between two groups: in the mean, the noise and the bursts."""
     split = {"k_on_fold", "burst_size_fold"} <= set(table)
-    fig, axes = plt.subplots(1, 1 + split, figsize=(4.6 + 4.2 * split, 4.6), squeeze=False)
-    comparison = style.literal(table["comparison"].iloc[0])
-    fig.suptitle(f"{comparison}, at a false discovery rate of {LEVEL:.0%}", fontsize="medium")
-    named = [(axes[0, 0], _mean_changes(axes[0, 0], table), "mean", "shown")]
+    fig, axes = plt.subplot_mosaic("AABB" + ";.CC." * split, figsize=(8, 4.2 + 3.6 * split))
+    comparison = f"{table['comparison'].iloc[0]}, at a false discovery rate of {LEVEL:.0%}"
+    add_title(fig, f"{title}: {comparison}" if title else comparison)
+    named = [
+        (axes[letter], _changes(axes[letter], table, name, word), "mean", "shown")
+        for letter, name, word in (("A", "mean", "mean"), ("B", "fano", "noise (variance / mean)"))
+    ]
     if split:
-        named.append(
-            (axes[0, 1], _burst_changes(axes[0, 1], table), "k_on_fold", "burst_size_fold")
-        )
-    for ax in axes[0]:
+        named.append((axes["C"], _burst_changes(axes["C"], table), "k_on_fold", "burst_size_fold"))
+    for letter, ax in axes.items():
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, markerscale=1.5)
+        ax.text(-0.17, 1.04, str(letter), transform=ax.transAxes, weight="bold")
     for arguments in named:
         _name(*arguments)
     return fig
@@ -170,15 +239,15 @@ def _typical_interval(ax: Axes, genes: pd.DataFrame, name: str) -> None:
     ax.plot([x, x], up, **look)
 
 
-def _mean_changes(ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
+def _changes(ax: Axes, table: pd.DataFrame, name: str, word: str) -> pd.DataFrame:
     """Returns the genes to name. One that is absent from a group is drawn at its bound."""
-    genes = table[table["mean_q"].notna()]
-    fold, called = genes["mean_fold"], genes["mean_q"] < LEVEL
+    genes = table[table[f"{name}_q"].notna()]
+    fold, called = genes[f"{name}_fold"], genes[f"{name}_q"] < LEVEL
     gone, new = fold == 0, fold == np.inf
-    shown = fold.mask(gone, genes["mean_fold_high"]).mask(new, genes["mean_fold_low"])
+    shown = fold.mask(gone, genes[f"{name}_fold_high"]).mask(new, genes[f"{name}_fold_low"])
     ax.axhline(1, color=style.GREY, linestyle="--", linewidth=1)
     for chosen, label, colour, marker in (
-        (~called & ~gone & ~new, "no call", _UNCALLED, "o"),
+        (~called & ~gone & ~new, "not significant", _UNCALLED, "o"),
         (called & ~gone & ~new, "changed", style.GREEN, "o"),
         (called & gone, "to zero: at most", style.BLACK, "v"),
         (called & new, "from zero: at least", style.BLACK, "^"),
@@ -186,8 +255,8 @@ def _mean_changes(ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
         if chosen.any() or marker == "o":
             look = {"label": f"{label} ({chosen.sum():,})", "color": colour, "marker": marker}
             dots(ax, genes["mean"][chosen], shown[chosen], **look)
-    ax.set(xlabel="Mean count", ylabel="Fold change in the mean")
-    genes = genes.assign(shown=shown, sure=_sure_fold(genes, "mean"))
+    ax.set(xlabel="Mean count", ylabel=f"Fold change in the {word}")
+    genes = genes.assign(shown=shown, sure=_sure_fold(genes, name))
     return genes[called & (shown > 0) & (shown < np.inf)].nlargest(_NAMED, "sure")
 
 
@@ -199,7 +268,7 @@ def _burst_changes(ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
     for line in (ax.axhline, ax.axvline):
         line(1, color=style.GREY, linestyle="--", linewidth=1)
     for chosen, label, colour, marker in (
-        (~k_on & ~size, "no call", _UNCALLED, "o"),
+        (~k_on & ~size, "not significant", _UNCALLED, "o"),
         (k_on & ~size, LABELS["k_on"], style.BLUE, "o"),
         (~k_on & size, "burst size", style.VERMILION, "s"),
         (k_on & size, "both", style.BLACK, "^"),
@@ -207,7 +276,7 @@ def _burst_changes(ax: Axes, table: pd.DataFrame) -> pd.DataFrame:
         look = {"label": f"{label} ({chosen.sum():,})", "color": colour, "marker": marker}
         dots(ax, genes["k_on_fold"][chosen], genes["burst_size_fold"][chosen], **look)
     ax.set(
-        xlabel=f"Fold change in {LABELS['k_on']}, where both folds are identified",
+        xlabel=f"Fold change in switching on, {LABELS['k_on']}",
         ylabel="Fold change in burst size",
     )
     sure = np.maximum(_sure_fold(genes, "k_on"), _sure_fold(genes, "burst_size"))

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from txkin.plots import style
 from txkin.plots.bursts import counts
+from txkin.plots.labels import add_title, short_labels
 from txkin.words.numbers import p_value, round_number
+from txkin.words.short.quoting import factor
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.response.result import Response
@@ -26,55 +29,102 @@ def mechanism_label(response: "Response", mechanism: str) -> str:
     return " with ".join(response.model.quantities[rate].symbol for rate in mechanism.split("+"))
 
 
-def distributions_figure(response: "Response") -> Figure:
-    """Each time's histogram under the best fit, with the p-value of its test."""
+def distributions_figure(response: "Response", *, title: str = "") -> Figure:
+    """Each time's histogram under the best fit, with the p-value of its test.
+
+    If most cells have no mRNA at several times, the vertical axis is logarithmic, and each time has
+    its own horizontal one.
+    """
     cells, fitted, times = response.histograms(), response.pmfs(), response.times()
-    columns = 2 if len(cells) <= 4 else 3 if len(cells) <= 15 else 5
+    columns = 2 if len(cells) <= 4 else 3 if len(cells) <= 9 else 4 if len(cells) <= 24 else 5
     rows = math.ceil(len(cells) / columns)
-    size = max(6.4, 1.8 * columns), 0.7 + 1.45 * rows
-    figure, axes = plt.subplots(rows, columns, figsize=size, sharex=True, squeeze=False)
+    size = max(6.4, 1.8 * columns), 0.7 + 0.3 * bool(title) + 1.45 * rows
+    empty = cells[:, 0] / cells.sum(axis=1)
+    # On a linear axis, the bar at zero would flatten all the others.
+    log = bool(np.mean(empty > 0.5) > 0.2)
+    figure, axes = plt.subplots(
+        rows, columns, figsize=size, sharex=not log, sharey=log, squeeze=False
+    )
     # A few cells far out would squeeze every histogram into a corner.
-    top = max(np.searchsorted(row.cumsum(), 0.995 * row.sum()) for row in cells) + 2
+    tops = [np.searchsorted(row.cumsum(), (0.999 if log else 0.995) * row.sum()) for row in cells]
     for i, (ax, seen, due) in enumerate(zip(axes.flat, cells, fitted, strict=False)):
         width = counts.histogram(ax, seen, width=counts.bin_width(np.trim_zeros(seen, "b")))
-        counts.pmf(ax, due, width=width, label="fit")
+        counts.pmf(ax, due, width=width, label="fit", linewidth=1.5)
         unit = f" {response.time_unit}s" if response.time_unit else ""
-        ax.set(
-            xlabel="", ylabel="", xlim=(-0.5, top), title=f"{round_number(times.index[i], 4)}{unit}"
-        )
-        test = times["p_value"].iloc[i]
-        if not math.isnan(test):
-            ax.text(0.97, 0.93, p_value(test), transform=ax.transAxes, ha="right", va="top", size=9)
-        ax.locator_params(nbins=3)
-        ax.tick_params(labelbottom=i + columns >= len(cells))
+        top = max(tops[i] + 2, 10) if log else max(tops) + 2
+        title_here = f"{round_number(times.index[i], 4)}{unit}"
+        ax.set(xlabel="", ylabel="", xlim=(-0.5 - 0.02 * top * log, top), title=title_here)
+        notes = [f"{math.floor(1000 * empty[i]) / 10:g}% have none"] * log
+        notes += [p_value(p) for p in times["p_value"].iloc[i : i + 1].dropna()]
+        ax.text(0.99, 0.97, "\n".join(notes), transform=ax.transAxes, ha="right", va="top", size=8)
+        ax.locator_params("x" if log else "both", nbins=3)
+        ax.tick_params(labelbottom=log or i + columns >= len(cells))
+    if log:
+        axes[0, 0].set(yscale="log", ylim=(0.3 / cells.sum(axis=1).max(), 1.5))
+        axes[0, 0].set_label("_logarithmic")
+        axes[0, 0].set_yticks([y for y in (1, 1e-2, 1e-4) if y > axes[0, 0].get_ylim()[0]])
+        axes[0, 0].yaxis.set_major_formatter("{x:g}")
+        axes[0, 0].minorticks_off()
     for ax in axes.flat[len(cells) :]:
         ax.remove()
     figure.supxlabel("mRNAs per cell", size=10)
-    figure.supylabel("Probability", size=10)
+    figure.supylabel("Share of cells", size=10)
+    add_title(figure, title)
     return figure
 
 
-def moments_figure(response: "Response", rival: str | None = None) -> Figure:
-    """The mean and the Fano factor over time, under the best fit and any `rival` mechanism.
+def moments_figure(response: "Response", rival: str | None = None, *, title: str = "") -> Figure:
+    """The mean and the noise over time, under the best fit and any `rival` mechanism.
 
-    Each replicate has its own marker, and bars are two standard errors.
+    Each replicate has its own marker, and bars are two standard errors. An arrow marks the
+    clearest change in the mean, if there is one.
     """
-    slides = response.slides()
-    figure, (left, right) = plt.subplots(1, 2, figsize=(6.4, 3.2), sharex=True)
+    slides, size = response.slides(), (7.4, 3.5 + 0.3 * bool(title))
+    figure, (left, right) = plt.subplots(1, 2, figsize=size, sharex=True, width_ratios=[3, 2])
     replicates = slides.groupby("replicate", sort=False)
+    names = [f"replicate {name}" for name in short_labels(slides["replicate"].unique())]
+    if not 1 < len(names) <= len(_MARKERS):
+        names = ["data"] + ["_data"] * len(names)
     for i, (_, own) in enumerate(replicates):
-        look = style.DATA | {"marker": _MARKERS[i % len(_MARKERS)]}
-        label = None if i else "data"
-        left.errorbar(own["time"], own["mean"], 2 * own["error"], elinewidth=1, label=label, **look)
-        right.plot(own["time"], own["fano"], **look)
+        look = style.DATA | {"marker": _MARKERS[i % len(_MARKERS)], "markersize": 4.5}
+        look["markerfacecolor"] = "white" if i % 2 else style.GREY
+        left.errorbar(own["time"], own["mean"], 2 * own["error"], elinewidth=1, **look)
+        right.plot(own["time"], own["fano"], label=names[i], **look)
     time = np.linspace(min(slides["time"].min(), 0), slides["time"].max(), 121)
     for mechanism, look in ((response.mechanism, style.FIT), (rival, style.RIVAL)):
         if mechanism:
             curve = response.curve(time, mechanism)
-            label = "fit" if rival is None else mechanism_label(response, mechanism)
-            left.plot(time, curve["mean"], label=label, **look)
-            right.plot(time, curve["fano"], **look)
-    left.set(xlabel=_time_label(response.time_unit), ylabel="Mean mRNAs per cell", ylim=(0, None))
-    right.set(xlabel=_time_label(response.time_unit), ylabel="Fano factor", ylim=(0, None))
-    figure.legend(loc="outside upper center", ncols=3)
+            label = "best fit" if rival is None else mechanism_label(response, mechanism)
+            left.plot(time, curve["mean"], **look)
+            right.plot(time, curve["fano"], label=label, **look)
+    _furthest(left, response)
+    for ax, letter, quantity in (
+        (left, "A", "Mean mRNAs per cell"),
+        (right, "B", "Noise (variance / mean)"),
+    ):
+        ax.set(xlabel=_time_label(response.time_unit), ylabel=quantity, ylim=(0, None))
+        ax.set_title(letter, loc="left", weight="bold")
+    figure.legend(loc="outside lower center", ncols=3 if max(map(len, names)) > 16 else 4)
+    add_title(figure, title)
     return figure
+
+
+def _furthest(ax: Axes, response: "Response") -> None:
+    """The change in the mean that the short answer quotes."""
+    time, rest, level, low, high = response.findings().furthest
+    if low <= 1 <= high or "none" in response.plausible or not rest * level:
+        return
+    ax.axhline(rest, color=style.GREY, linestyle=":", linewidth=1)
+    arrow = {"arrowstyle": "->", "color": style.VERMILION, "linewidth": 1.5, "shrinkA": 0}
+    ax.annotate("", (time, level), (time, rest), arrowprops=arrow, label="_furthest")
+    side = -1 if time > np.mean(ax.get_xlim()) else 1
+    ax.annotate(
+        f"× {factor(level / rest)}\n({factor(low)} to {factor(high)})",
+        (time, 0.75 * rest + 0.25 * level),
+        (5 * side, 0),
+        textcoords="offset points",
+        ha="left" if side > 0 else "right",
+        va="center",
+        color=style.VERMILION,
+        size=9,
+    )

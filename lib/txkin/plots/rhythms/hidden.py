@@ -31,7 +31,7 @@ _GAIN = "Log evidence, relative to the best model without B"
 def label(result: HiddenTF, model: str) -> str:
     """A model's name for a legend."""
     if model in SIGNS:
-        return f"with B as {model}"
+        return f"with hidden {model} B"
     gene = style.literal(result.setup.regulator.gene)
     return {"regulator_only": f"with {gene} alone", RIVAL: f"with {gene} delayed"}.get(model, model)
 
@@ -71,9 +71,11 @@ def target_figure(result: HiddenTF) -> Figure:
     top.set(xlabel="", ylabel=f"{style.literal(setup.regulator.gene)} / mean")
     draw_series(bottom, setup.target)
     for model in MODELS:
-        bottom.plot(result[model].target()["median"], label=label(result, model), **LOOKS[model])
-    for ax in (top, bottom):
+        look = LOOKS[model] | {"linewidth": 2.8 if model == result.adopted else 1.2}
+        bottom.plot(result[model].target()["median"], label=label(result, model), **look)
+    for ax, letter in ((top, "A"), (bottom, "B")):
         _legend(ax)
+        ax.text(-0.09, 1.04, letter, transform=ax.transAxes, weight="bold")
     return fig
 
 
@@ -89,13 +91,12 @@ def hidden_factor_figure(result: HiddenTF, truth: ArrayLike | None = None) -> Fi
         curve(ax, result[sign].hidden(result[sign].model.grid), LOOKS[sign], "")
         if truth is not None:
             ax.plot(result.setup.target.time, truth, label="true B", **style.TRUTH)
-        title = f"If B is {ARTICLES[sign]} (ln Z = {result.log_evidence[sign]:.1f})"
-        ax.set(xlabel="Time (h)", title=title.replace("-", "−"))
+        ax.set(xlabel="Time (h)", title=f"If B is {ARTICLES[sign]}")
     axes[0].set(ylabel="B's harmonic part / mean,\nwith 95% band", ylim=(0, None))
     if truth is not None:
         fig.legend(*axes[0].get_legend_handles_labels(), loc="outside upper right")
     if not result.needs_hidden_tf:
-        fig.suptitle("B is not established, so these curves are no finding", fontsize=10)
+        fig.suptitle("No hidden factor is shown, so these curves are not a finding", fontsize=10)
     return fig
 
 

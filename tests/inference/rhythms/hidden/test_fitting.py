@@ -25,7 +25,11 @@ def test_peak_hours_come_back_on_the_files_own_axis(peak):
     setup = set_up(flat, Series.from_values("g", t, wave(t, peak, rng), "log"), decay=20.0)
     for sign, lag in (("activator", 0), ("repressor", 12)):
         points = sample(setup.models[sign], rng, 30).points
-        found = Posterior(setup, setup.models[sign], points).harmonics().loc[24]
+        posterior = Posterior(setup, setup.models[sign], points)
+        # The target follows transcription at once, and swings from 0.4 to 1.6.
+        swing = np.median(posterior.hidden_effect()) ** (1 if sign == "activator" else -1)
+        assert swing == pytest.approx(4, rel=0.25)
+        found = posterior.harmonics().loc[24]
         assert abs((found.peak_hour - peak - lag + 12) % 24 - 12) < 0.75
         assert 0 <= found.peak_hour < 24
         assert 0 < found.peak_hour_high - found.peak_hour_low < 3
@@ -45,6 +49,7 @@ def fit(simulate, **options):
 
 
 def printed(found):
+    assert str(found).count("\n") < 30
     return " ".join(str(found).split())
 
 
@@ -57,6 +62,8 @@ def test_a_late_or_cooperative_regulator_is_no_hidden_factor(hill, K, delay):
     assert fitted.delay == pytest.approx(delay, abs=0.75)
     assert fitted.hill == pytest.approx(hill, abs=0.75)
     assert "LHY represses child" in found.regulation()[0]
+    assert found.brief().verdict[0].startswith("No hidden factor is needed")
+    assert "--decay" not in printed(found)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +100,17 @@ def test_amounts_too_low_to_detect_are_fitted_with_the_defaults():
     assert "8 in child" in printed(found)
 
 
+def test_the_advice_to_measure_the_decay_narrows_the_factors_peak_and_is_not_repeated():
+    clock = txkin.datasets.path("arabidopsis_clock")
+    free, given = (
+        txkin.hidden_tf(clock, "LHY", "ELF4", decay=decay, live_points=100, jobs=1)
+        for decay in (None, 0.3)
+    )
+    assert "--decay" in free.brief().advice and "--decay" not in printed(given)
+    before, after = (np.ptp(found.peak_hour("repressor")) for found in (free, given))
+    assert after < before
+
+
 def test_a_rival_with_no_freedom_is_the_plain_regulator():
     found = fit(one_regulator(), live_points=30, max_delay=0, max_hill=1)
     assert found.log_evidence["regulator_delayed"] == found.log_evidence["regulator_only"]
@@ -124,6 +142,7 @@ def test_the_measured_factor_ranks_first_among_decoys_of_other_phases():
     assert len(ranked) == 10
     assert (ranked[0]["gene"], ranked[0]["sign"]) == ("B", "activator")
     assert np.all(np.diff([row["log_evidence"] for row in ranked]) <= 0)
+    assert "for a second regulator is B" in printed(found)
     assert found["B", "activator"].parameters().loc["hidden_log_fold", "low"] > 0
 
 

@@ -13,11 +13,12 @@ from txkin.inference.rhythms.hidden.likelihood import Array
 from txkin.inference.rhythms.hidden.preparation import Setup
 from txkin.inference.rhythms.hidden.unknowns import RIVAL
 from txkin.inference.rhythms.hidden.verdict import CLAIM, Evidence, Lead, Leads
+from txkin.words.numbers import round_number
 
 ARTICLES = {"activator": "an activator", "repressor": "a repressor"}
 NOT_CONVERGED = (
-    f"NOT CONVERGED: a run was cut short, or a log evidence has an error above {MAX_ERROR}. "
-    "Use more live points before you trust what follows."
+    "NOT CONVERGED: the calculation was cut short, or some model's log evidence is uncertain by "
+    f"more than {MAX_ERROR}. Run again with more --live-points before you trust what follows."
 )
 #: More tied candidates than this are counted, and not listed.
 _MAX_NAMED = 8
@@ -35,13 +36,27 @@ def model_name(setup: Setup, model: str) -> str:
     return names.get(model, f"{gene} with a hidden {model}")
 
 
+def odds(lead: float) -> str:
+    """Returns a lead in log evidence as odds, no more exactly than it is known."""
+    if lead > math.log(1e6):
+        return "over a million to 1"
+    return f"{round_number(float(f'{math.exp(lead):.{1 if lead > math.log(100) else 2}g}'))} to 1"
+
+
+def needed_by_best_of(tries: int) -> float:
+    """Returns the lead that the best of several candidates needs."""
+    # The models share one prior probability, so that trying more of them cannot make a claim.
+    return CLAIM + math.log(tries)
+
+
 def misfit(setup: Setup, chi2: float, p_value: float) -> str:
     """Returns the warning that the best model fails its test of fit."""
     return (
         f"No model fits {setup.target.gene}: even the best misses the means by more than the "
         f"replicates allow (χ² {chi2:.0f} on {len(setup.target.time)} times, "
-        f"{words.p_value(p_value)}). All may be wrong, or replicates may share their errors. What "
-        "follows only ranks them, and no sign is declared."
+        f"{words.p_value(p_value)}). Every model may be wrong, or the replicates may not be "
+        "independent. What follows only ranks the models, and cannot say whether a hidden factor "
+        "activates or represses."
     )
 
 
@@ -63,57 +78,60 @@ def finding(setup: Setup, leads: Leads, fits: bool | None) -> list[str]:
         else f"{target} needs a hidden factor besides {regulator}.",
     }[leads.verdict]
     margins = [
-        f"Over {rival}, a hidden factor gains {_size(gain)} in log evidence, and a claim takes "
-        f"more than {gain.needed:g}."
+        f"In log evidence, a hidden factor is {_ahead(gain.value, gain.error)} {rival}. To be "
+        f"claimed, it must be more than {gain.needed:g} ahead."
     ]
     if gain.rival != plain.rival:
-        margins.append(f"Over {simple}, it gains {_size(plain)}.")
+        margins.append(f"It is {_ahead(plain.value, plain.error)} {simple}.")
     return [headline, *margins]
 
 
-def caps(setup: Setup, capped: list[str], claimed: bool) -> str:
-    """Returns which of the regulator's delay and exponent end at their caps, and what follows."""
+def at_caps(setup: Setup, capped: list[str]) -> str:
+    """Returns which of the regulator's delay and exponent reach the most that was allowed."""
     gene, rival = setup.regulator.gene, setup.models[RIVAL]
     ends = {
-        "delay": f"delay ends at its cap of {rival.max_delay:g} h",
-        "hill": f"Hill exponent ends at its cap of {rival.max_hill:g}",
+        "delay": f"delay reaches its cap of {rival.max_delay:g} h",
+        "hill": f"Hill exponent reaches its cap of {rival.max_hill:g}",
     }
-    instead = f", and {gene} alone might do with more" if claimed else ""
     return (
-        f"Without a hidden factor, {gene}'s {' and its '.join(ends[name] for name in capped)}"
-        f"{instead}, so no sign is declared. Run again with a higher "
-        f"{words.listed([f'--max-{name}' for name in capped])}."
+        f"Without a hidden factor, {gene}'s {' and its '.join(ends[name] for name in capped)}. The "
+        "true value may be higher, so the fit cannot tell activation from repression."
     )
+
+
+def caps(setup: Setup, capped: list[str], claimed: bool) -> str:
+    """Returns the same, with what follows from it."""
+    instead = f" With a higher cap, {setup.regulator.gene} might need no hidden factor." * claimed
+    options = words.listed([f"--max-{name}" for name in capped])
+    return f"{at_caps(setup, capped)}{instead} Run again with a higher {options}."
 
 
 def unknown_effect(setup: Setup) -> str:
     """Returns what stands for the regulator's effect, when a cap leaves its direction open."""
     return (
-        f"The direction of {setup.regulator.gene}'s effect on {setup.target.gene} cannot be told "
-        "from a fit at its cap. If you know it, give --regulator-sign."
+        f"Whether {setup.regulator.gene} activates or represses {setup.target.gene} cannot be told "
+        "while the fit is at a cap. If you know which it does, give --regulator-sign."
     )
 
 
 def sign(lead: Lead, declared: str, fits: bool | None, capped: bool) -> str:
     """Returns what is known of a hidden factor's sign."""
-    decided = f"that of {ARTICLES[declared]}" if declared in ARTICLES else declared
+    decided = (
+        f"It looks like {ARTICLES[declared]}"
+        if declared in ARTICLES
+        else "Its sign is undetermined"
+    )
+    also = ", and a model must fit" if fits is False else ", with no cap reached" * capped
     return (
-        f"Its sign is {decided}: the {lead.model} leads the {lead.rival} by {_size(lead)}, and a "
-        f"declaration takes more than {lead.needed:g}"
-        + (
-            " from a model that fits."
-            if fits is False
-            else " with no cap reached."
-            if capped
-            else "."
-        )
+        f"{decided}: the {lead.model} is {_ahead(lead.value, lead.error)} the {lead.rival}. To "
+        f"decide between them, one must be more than {lead.needed:g} ahead{also}."
     )
 
 
 def peak(sign: str, hour: float, low: float, high: float) -> str:
     """Returns when a hidden factor of one sign would peak."""
     return (
-        f"As {ARTICLES[sign]} it would peak at {hour:.1f} h, modulo 24 "
+        f"As {ARTICLES[sign]} it would peak at {hour:.1f} h in each 24 "
         f"(95% interval {low % 24:.1f} to {high % 24:.1f} h)."
     )
 
@@ -153,35 +171,44 @@ def candidates(
     first, *equals = tied(ranking)
     over_rival = first.evidence.value - evidence[gain.rival].value
     over_free = first.evidence.value - evidence[gain.model].value
-    # The models share one prior probability, so that trying more of them cannot make a claim.
-    needed = CLAIM + math.log(len(ranking))
-    rival = model_name(setup, gain.rival)
+    needed, rival = needed_by_best_of(len(ranking)), model_name(setup, gain.rival)
     sentences = [
-        f"The best candidate is {_role(first)}. It gains {_tenths(over_rival)} over {rival}, and "
-        f"as the best of {len(ranking)} tries it needs more than {needed:.1f}."
-    ]
-    if over_rival <= needed:
-        sentences.append("So no candidate is shown to be a second regulator.")
+        f"No measured gene is shown to explain {setup.target.gene} better than {rival} does."
+    ] * (over_rival <= needed)
+    sentences.append(
+        f"The best candidate is {_role(first)}, whose log evidence is {_ahead(over_rival)} that of "
+        f"{rival}. Since {len(ranking)} were tried, it needs to be over {needed:.1f} ahead."
+    )
     if equals:
         named = [_role(one) for one in equals[:_MAX_NAMED]]
         named += [f"{len(equals) - _MAX_NAMED} more"] * (len(equals) > _MAX_NAMED)
         sentences.append(
-            f"It cannot be told apart from {words.listed(named, 'or')}. Genes of one phase look "
-            "alike, as do an activator and a repressor in antiphase."
+            f"It cannot be told apart from {words.listed(named, 'or')}. Genes that peak "
+            "together look alike, as do an activator and a repressor that peak half a cycle apart."
         )
     if over_free < -CLAIM:
         unmeasured = ", so the factor may be none of them" if gain.enough else ""
         sentences.append(
-            f"No candidate does as well as the free-form factor, which leads by "
-            f"{_tenths(-over_free)}{unmeasured}."
+            "No candidate does as well as a hidden factor that may have any smooth rhythm (the "
+            f"free-form factor). The best is {_ahead(over_free)} it{unmeasured}."
         )
     else:
         how = "better than" if over_free > CLAIM else "about as well as"
-        side = "ahead" if over_free > 0 else "behind"
         sentences.append(
-            f"{first.gene} does {how} the free-form factor: it is {abs(over_free):.1f} {side}."
+            f"{first.gene} does {how} a hidden factor that may have any smooth rhythm (the "
+            f"free-form factor): it is {_ahead(over_free)} it."
         )
     return sentences
+
+
+def rests_on_priors(setup: Setup, p_values: pd.Series) -> list[str]:
+    """Returns the caveat to a claim, if a model with no hidden factor passes its test of fit."""
+    return [
+        f"{model_name(setup, name)} can also fit the data, but only with rates that were assumed "
+        "to be unlikely. The claim of a hidden factor rests on that assumption."
+        for name in ("regulator_only", RIVAL)
+        if p_values[name] > words.LEVEL
+    ][:1]
 
 
 def cautions(
@@ -190,23 +217,24 @@ def cautions(
     """Returns what limits the verdict."""
     rival, verdict, found = setup.models[RIVAL], leads.verdict, []
     if leads.close_calls():
-        found.append("A lead is within sampling error of its threshold: treat it as a tie.")
-    fitting = [name for name in ("regulator_only", RIVAL) if p_values[name] > words.LEVEL]
-    if verdict == "hidden_factor" and fitting:
         found.append(
-            f"{model_name(setup, fitting[0])} can also fit the means, with rates that the priors "
-            "find unlikely, so the claim rests on those priors."
+            "Two models differ by about as much as a decision needs, so another --seed could "
+            "change it. Treat them as tied."
         )
+    if verdict == "hidden_factor":
+        found += rests_on_priors(setup, p_values)
     if declared:
         found.append(
-            "The sign rests on the factor being a sum of a few harmonics. A factor of the other "
-            "sign, with a sharper profile in antiphase, would fit as well."
+            "The choice between activator and repressor assumes that the factor rises and falls "
+            "smoothly. One of the other kind would fit as well, if it had a sharper peak half a "
+            "cycle later."
         )
     if verdict == "hidden_factor":
         found.append(
             f"The claim allows for delays of up to {rival.max_delay:g} h and Hill exponents of up "
-            f"to {rival.max_hill:g}. It does not allow for more, for a wrong profile of the "
-            "regulator's protein, or for a rhythm in the target's decay."
+            f"to {rival.max_hill:g}. Three other things could pass for a hidden factor: a longer "
+            "delay or steeper response, an error in the timing of the regulator's protein, and a "
+            "rhythm in the decay of the target's mRNA."
         )
     elif verdict == "delay_or_factor" and leads.gain.value >= -CLAIM and not capped:
         found.append(
@@ -215,8 +243,8 @@ def cautions(
         )
     if verdict in ("regulator_suffices", "delay_or_factor") and not setup.decay_known:
         found.append(
-            "The target's decay rate was fitted freely, and a wrong one can stand in for a "
-            "hidden factor. A measured rate would sharpen the test."
+            "The decay rate of the target's mRNA was fitted, and a wrong rate can mask a hidden "
+            "factor. A measured one (--decay) would make the test more sensitive."
         )
     return found
 
@@ -225,9 +253,6 @@ def _role(candidate: Candidate) -> str:
     return f"{candidate.gene} as {ARTICLES[candidate.sign]}"
 
 
-def _tenths(value: float) -> str:
-    return f"{value:.1f}".replace("-", "−")
-
-
-def _size(lead: Lead) -> str:
-    return f"{_tenths(lead.value)} ± {lead.error:.1f}"
+def _ahead(lead: float, error: float | None = None) -> str:
+    size = f"{abs(lead):.1f}" + ("" if error is None else f" ± {error:.1f}")
+    return f"{size} {'behind' if lead < 0 else 'ahead of'}"
