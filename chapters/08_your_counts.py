@@ -582,8 +582,7 @@ leave little to say about bursts. So there the library adds a
 and the noise get none, since it would hide a small change in a careful experiment.""")
 
 # %% tags=["prose"]
-CHANGES = """Each group's expression, above its fold changes over the reference. The ranges of
-bursts hold across any rivals that were weighed."""
+CHANGES = "Each group's expression, above its fold changes over the reference."
 RULES = r"""## A change shows in the mean and the noise first, and in the bursts only if it can
 
 The mean needs no model, so its fold change is the surest thing that we can say. Nor does the

@@ -99,7 +99,7 @@ def whole_folder(path: StrPath, inputs: Iterable[StrPath] = ()) -> Iterator[Path
         draft.mkdir()
         yield draft
         # A new folder can appear in one step, unless another file may be on its way into it.
-        if alone and not target.exists():
+        if alone and not batch.moves and not target.exists():
             batch.moves.append(_Move(draft, target, path))
             return
         for name in (

@@ -352,7 +352,7 @@ def test_the_short_report_of_a_fit_suits_a_phone(browser, tmp_path):
     assert main(["fit", str(cells), "--by", "group", "--out", str(tmp_path / "out")]) == 0
     with visit(browser, (tmp_path / "out/report.html").as_uri(), "phone", "dark") as page:
         page.screenshot(path=ROOT / "_build/screenshots/fit-report.png", full_page=True)
-        expect(page.locator(".wide table")).to_be_visible()
+        expect(page.locator("main > figure table")).to_be_visible()
         assert_readable(page)
         assert_figures_suit(page, "dark")
         assert_accessible(page, "body")

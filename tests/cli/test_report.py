@@ -1,7 +1,6 @@
 """What ``report.html`` says, and in what order."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -32,11 +31,12 @@ def test_the_finding_comes_first_then_its_figure_and_then_its_table(counts, tmp_
     options = ["--no-posterior", "--title", "<b>Myc", "--figure-format", "svg"]
     assert main(["fit", "cells.txt", "--out", "out", *options]) == 0
     report, brief = read(tmp_path / "out"), txkin.fit(counts, posterior=False).brief()
-    title, measured, finding, terms, figure, _, table, *_ = report.find_all(recursive=False)
+    title, measured, finding, terms, figure, under_it, table, *_ = report.find_all(recursive=False)
     assert [title.text, measured.text] == ["<b>Myc", brief.measured]
     assert finding.text == " ".join(brief.verdict)
     assert [term.text for term in terms("dfn")] == ["Burst"]
     assert "1,500 cells" in figure.text
+    assert "mRNA lifetime" not in figure.text and "mRNA lifetime:" in under_it.text
     assert [cell.text for cell in table.tbody("th")] == list(brief.table.index)
     pictures = report.select("figure.txkin")
     assert [x.strong.text for x in pictures] == ["Figure 1.", "Figure 2.", "Figure 3."]
@@ -50,7 +50,7 @@ def test_the_finding_comes_first_then_its_figure_and_then_its_table(counts, tmp_
 def test_an_interrupted_drawing_loses_no_summary(counts, command, tmp_path, monkeypatch, capsys):
     matrix = pd.DataFrame(counts.reshape(3, -1), ["Myc", "Fos", "Jun"]).add_prefix("cell")
     matrix.to_csv("m.csv", index_label="gene")
-    line = [*command.split(), "out", "--no-rivals", *["--out", "t.csv"] * ("genes" in command)]
+    line = [*command.split(), "out", "--no-rivals", *["--out", "out/t.csv"] * ("genes" in command)]
     seen = []
 
     def interrupt(*_):
@@ -101,5 +101,5 @@ def test_a_term_is_not_found_inside_another_word():
 def test_only_a_very_long_table_is_cut(rows):
     brief = Brief(["Found."], "Genes.", pd.DataFrame({"mean": ["1"] * rows}), [], "")
     page = Report("t", brief, [], "").html([])
-    assert len(re.findall("<td>", page)) == MOST_ROWS
+    assert page.count("<td>1</td>") == MOST_ROWS
     assert (f"of {rows} rows in summary.csv" in page) == (rows > MOST_ROWS)

@@ -1,5 +1,6 @@
 """Draw the figures of a report, and save them."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from txkin import writing
 from txkin.cli.report import Drawn
@@ -45,6 +47,9 @@ def save(pictures: Iterable[Picture], folder: Path, ending: str = "pdf") -> list
                 figure.set_layout_engine("none")  # It is laid out now, which is the slow part.
             if caption:
                 caption = f"{caption} {marks(figure)}".strip()
-                drawn.append(Drawn(png.read_bytes(), caption, f"{name}.{ending}", folded))
+                labels = " ".join(text.get_text() for text in figure.findobj(Text))
+                # A symbol such as $k_\mathrm{on}$ is explained under its name, k_on.
+                labels = re.sub(r"\\mathrm|[${}]", "", labels)
+                drawn.append(Drawn(png.read_bytes(), caption, f"{name}.{ending}", folded, labels))
             plt.close(figure)
     return drawn

@@ -48,7 +48,8 @@ def _fit(fit: Fit, title: str, every: bool) -> Iterator[Picture]:
     if not fit.estimable or fit.bursting_shown is False:
         numbers = "Their mean and noise, which need no model."
     else:
-        numbers = f"Estimates under that model{_across([fit])}."
+        across = ", with ranges that hold across models" * bool(fit.bursting_shown)
+        numbers = f"Estimates under that model{across}."
     caption = f"(A) The mRNA counts of {_cells([fit])} (grey){curve}. (B) {numbers}"
     yield Picture("ranges", partial(estimates.ranges_figure, fit, title=title), caption)
     if not fit.estimable:
@@ -95,7 +96,7 @@ def _groups(groups: Groups, title: str, by: str, every: bool) -> Iterator[Pictur
     if len(fits) > 1 and groups.changes["low"].notna().any():
         caption = f"(A) {caption} (B) Each group's fold change over {groups.reference}."
     draw = partial(comparisons.groups_figure, groups, title=title, by=by)
-    yield Picture("groups", draw, f"{caption} {_bursts(fits)}")
+    yield Picture("groups", draw, f"{caption}{_sizes(fits)}")
     filled = {name: fit for name, fit in groups.fits.items() if fit.n_cells}
     if 0 < len(filled) <= _MOST_HISTOGRAMS:
         curves = ", and the models fitted to them (lines)" * any(fit.estimable for fit in fits)
@@ -120,7 +121,7 @@ def _panel(panel: Panel, title: str) -> Iterator[Picture]:
             f"Expression of {counted(len(panel.genes), 'gene')}, from {_cells(shown, ' each')}."
         )
     draw = partial(comparisons.panel_figure, panel, title=title)
-    yield Picture("genes", draw, f"{caption} {_bursts(shown)}")
+    yield Picture("genes", draw, f"{caption}{_sizes(shown)}")
 
 
 def _response(response: Response, title: str) -> Iterator[Picture]:
@@ -154,12 +155,5 @@ def _cells(fits: Sequence[Fit], each: str = "") -> str:
     return f"{span('n_cells')} cells{replicates}{each}"
 
 
-def _across(fits: Sequence[Fit]) -> str:
-    weighed = any(fit.bursting_shown is not None for fit in fits)
-    return ", with ranges that hold across models" * weighed
-
-
-def _bursts(fits: Sequence[Fit]) -> str:
-    sized = "Cells are compared at equal size. " * (fits[0].reference_size is not None)
-    ranges = "hold across models" if _across(fits) else f"rest on the {fits[0].model.name} model"
-    return f"{sized}Bursts are drawn only if the counts set them limits, and their ranges {ranges}."
+def _sizes(fits: Sequence[Fit]) -> str:
+    return " Cells are compared at equal size." * (fits[0].reference_size is not None)

@@ -60,11 +60,13 @@ def pictures(table: pd.DataFrame, title: str) -> Iterator[Picture]:
             partial(genes.frequency_and_size_figure, table),
             f"Burst size against burst frequency, if {model} is true. Each point is a gene for "
             "which both are identified.",
+            folded="bursting_shown" in table,
         )
     yield Picture(
         "identified",
         partial(genes.identified_figure, table),
         f"The share of genes for which each quantity of {model} is identified, by mean count.",
+        folded="bursting_shown" in table,
     )
     if "rival" in table:
         yield Picture(

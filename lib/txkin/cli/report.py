@@ -27,6 +27,8 @@ class Drawn(NamedTuple):
     file: str
     #: Whether it belongs with the details.
     folded: bool
+    #: Its labels and keys, whose terms need explaining too.
+    labels: str
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class _Page:
 
     def figures(self, figures: Sequence[Drawn], heading: str = "") -> None:
         self.body += [f"<h2>{heading}</h2>"] * bool(heading and figures)
-        for png, caption, file, _ in figures:
+        for png, caption, file, _, labels in figures:
             self._figures += 1
             source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
             self.add(
@@ -98,7 +100,7 @@ class _Page:
                 f"<figcaption><strong>Figure {self._figures}.</strong> {escape(caption)} "
                 f'<a href="{file}">{file}</a></figcaption></figure>'
             )
-            self.explain(caption)
+            self.explain(caption, labels)
 
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
         """A table of the details has no caption, and is never cut."""
@@ -106,7 +108,7 @@ class _Page:
             caption += f" These are the first {MOST_ROWS} of {len(table):,} rows in summary.csv."
             table = table.head(MOST_ROWS)
         with pd.option_context("display.max_colwidth", None):
-            markup = table.map(_unbroken).to_html(border=0)
+            markup = table.map(_unbroken).to_html(border=0).replace("<th></th>", "<td></td>")
         heading = f"<figcaption><strong>Table 1.</strong> {escape(caption)}</figcaption>"
         self.add(f'<figure>{heading * bool(caption)}<div class="scroll">{markup}</div></figure>')
         self.explain(caption, *map(str, (*table.columns, *table.index)))

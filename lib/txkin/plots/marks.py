@@ -10,6 +10,8 @@ _MEANINGS = {
     "_replicate": "Each open circle is the mean of one replicate.",
     "_estimate": "Dots are estimates.",
     "_range": "Bars are 95% ranges.",
+    "_across": "Those of bursts hold across models.",
+    "_one_model": "Those of bursts and rates rest on one model, the only one tried.",
     "_open": "An arrow marks a range with no limit on that side.",
     "_unknown": "“Cannot tell” marks a range too wide to be of use.",
     "_unchanged": "The dashed line marks no change.",

@@ -1,6 +1,6 @@
 """Groups and genes side by side: their estimates, and their fold changes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
@@ -58,9 +58,7 @@ def groups_figure(groups: "Groups", *, title: str = "", by: str = "") -> Figure:
         headings = "A   Each group", f"B   Fold change over {noun}{reference}"
         for part, heading in zip(parts, headings, strict=True):
             part.suptitle(heading, x=0.01, ha="left", size="medium", weight="bold")
-    add_title(fig, title)
-    uncrowd(fig)
-    return fig
+    return _finished(fig, title, groups.fits.values())
 
 
 def panel_figure(panel: "Panel", *, title: str = "") -> Figure:
@@ -84,9 +82,7 @@ def panel_figure(panel: "Panel", *, title: str = "") -> Figure:
     several = len({group for _, group in keys}) > 1
     names = [f"{gene}: {group}" if several else gene for gene, group in keys]
     name_rows(first, short_labels(names), "Gene")
-    add_title(fig, title)
-    uncrowd(fig)
-    return fig
+    return _finished(fig, title, fits.values())
 
 
 def compared_means(panel: "Panel") -> pd.DataFrame:
@@ -95,6 +91,16 @@ def compared_means(panel: "Panel") -> pd.DataFrame:
         return panel.changes
     means = panel.changes.query("parameter == 'mean'").dropna(subset="p_value")
     return means.sort_values("fold", ascending=False, kind="stable")
+
+
+def _finished(fig: Figure, title: str, fits: Iterable["Fit"]) -> Figure:
+    weighed = any(fit.bursting_shown is not None for fit in fits)
+    for ax in fig.axes:
+        if not ax.get_xlabel().startswith(tuple(_NAMES.values())):
+            ax.set_label("_across" if weighed else "_one_model")
+    add_title(fig, title)
+    uncrowd(fig)
+    return fig
 
 
 def _changes(fig: FigureBase, changes: pd.DataFrame, keys: Sequence[object]) -> Axes:
