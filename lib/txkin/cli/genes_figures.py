@@ -12,6 +12,7 @@ from txkin.cli.drawing import Picture
 from txkin.errors import InputError
 from txkin.locations import StrPath
 from txkin.plots.bursts import genes
+from txkin.rules import LEVEL
 from txkin.words.numbers import counted
 
 _FIGURES = ("changes", "bursting", "frequency_and_size", "identified", "rivals")
@@ -49,7 +50,7 @@ def pictures(table: pd.DataFrame, title: str) -> Iterator[Picture]:
             caption = (
                 f"The fitted noise against the mean count, for {counted(len(table), 'gene')} in "
                 f"{cells}. Each point is a gene that could be fitted, and one that is always on "
-                "would lie on the dashed line."
+                "in identical cells would lie on the dashed line."
             )
         spreads = _spreads(table, model)
         caption = f"(A) {caption}{spreads}" if spreads else caption
@@ -73,7 +74,9 @@ def pictures(table: pd.DataFrame, title: str) -> Iterator[Picture]:
             "rivals",
             partial(genes.rivals_figure, table),
             "How clearly some rival fits each gene better than the two-state model. Higher is "
-            "clearer, and a gene is grey unless the difference is significant.",
+            "clearer. Colours name that rival where p < 0.05, which also happens by chance."
+            + " Only genes on or above the dashed line are significant among so many."
+            * bool((table["rival_q"] < LEVEL).any()),
         )
 
 

@@ -43,18 +43,20 @@ def pictures(result: HiddenTF) -> Iterator["Picture"]:
         points = f"means of up to {target.n.max():.0f} replicates, with their standard errors"
     yield Picture(
         "fits",
-        partial(plots.target_figure, result),
+        partial(plots.target_figure, result, factor=result.needs_hidden_tf),
         f"(A) The regulator, {regulator.gene}, and the level of its protein that was inferred, "
         f"with a 95% range. (B) The target, {target.gene}, at {len(target.time)} times, under each "
         "model (lines). The model that the finding rests on is "
-        f"drawn thickest. Points are {points}, relative to the gene's mean.",
+        f"drawn thickest. Points are {points}, relative to the gene's mean."
+        + " (C) The rhythm inferred for the hidden factor."
+        * result.needs_hidden_tf,
     )
     yield Picture(
         "hidden_factor",
         partial(plots.hidden_factor_figure, result),
         "The rhythm that a hidden factor, B, would need as an activator (left) and as a repressor "
         "(right), with a 95% range. Only its smooth part can be inferred.",
-        folded=not result.needs_hidden_tf,
+        folded=True,
     )
     yield Picture(
         "evidence",

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from txkin.words.layout import Brief, Parts
+from txkin.words.short.quoting import RANGE
 from txkin.words.terms import Glossary
 
 #: A longer table is cut here, since it would push all that follows it pages away.
@@ -52,7 +53,8 @@ class Report:
         page.text([_UNDRAWN] * (figures is None))
         page.figures(shown[:1])
         if not brief.table.empty:
-            page.table(brief.table, brief.caption or "Estimates, and the ranges to quote.")
+            usual = "The numbers to quote." if RANGE in brief.table else "The result in numbers."
+            page.table(brief.table, brief.caption or usual)
         page.text(brief.limits, "Limits of this result")
         heading, _, advice = brief.advice.partition(": ")
         page.text([advice[:1].upper() + advice[1:] if advice[:4] != "mRNA" else advice], heading)
@@ -115,11 +117,11 @@ class _Page:
 
 
 def _unbroken(cell: object) -> str:
-    """A cell with a number in it can wrap only before its range."""
+    """A cell with a number in it can wrap only before its range, and before that range's end."""
     text = str(cell).strip()
     if not re.match(r"[−\d]", text):
         return text
-    return re.sub(r" (?![(\[])", "\N{NO-BREAK SPACE}", text)
+    return re.sub(r"(?<!to) (?![(\[])", "\N{NO-BREAK SPACE}", text)
 
 
 def _document(title: str, body: str) -> str:

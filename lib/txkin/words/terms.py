@@ -107,7 +107,7 @@ TERMS = (
     ),
     Term(
         "Hidden factor",
-        r"hidden (factor|activator|repressor)",
+        r"hidden (factor|regulator|activator|repressor)",
         "a second regulator that was not measured, and whose rhythm is inferred from the target's.",
     ),
     Term(
@@ -118,7 +118,7 @@ TERMS = (
     ),
     Term(
         "Evidence",
-        r"evidence|odds",
+        r"(log|strong) evidence|odds",
         "how well a model predicts the data, after allowing for its flexibility. Odds of 20 to 1 "
         "between two models, or 3 in log evidence, count as strong, and 150 to 1 as very strong.",
     ),

@@ -31,7 +31,7 @@ _GAIN = "Log evidence, relative to the best model without B"
 def label(result: HiddenTF, model: str) -> str:
     """A model's name for a legend."""
     if model in SIGNS:
-        return f"with hidden {model} B"
+        return f"with a hidden {model}"
     gene = style.literal(result.setup.regulator.gene)
     return {"regulator_only": f"with {gene} alone", RIVAL: f"with {gene} delayed"}.get(model, model)
 
@@ -56,14 +56,17 @@ def curve(ax: Axes, band: pd.DataFrame, look: dict[str, Any], name: str) -> None
     ax.plot(band.index, band["median"], label=name, **look)
 
 
-def target_figure(result: HiddenTF) -> Figure:
+def target_figure(result: HiddenTF, *, factor: bool = False) -> Figure:
     """The regulator's data and protein, above the target's data and each model's median.
 
     Returns:
-        The figure, with two panels.
+        The figure, with two panels. With ``factor``, a third shows B under each sign that it may
+        have.
     """
-    fig = Figure(figsize=(7, 5.4))
-    top, bottom = fig.subplots(2, sharex=True, height_ratios=[2, 3])
+    fig = Figure(figsize=(7, 5.4 + 1.7 * factor))
+    top, bottom, *more = fig.subplots(
+        2 + factor, sharex=True, height_ratios=[2, 3, 2][: 2 + factor]
+    )
     setup = result.setup
     draw_series(top, setup.regulator, "mRNA" if setup.regulator_is == "mrna" else "protein")
     protein = result[result.gain.model].regulator()
@@ -73,7 +76,13 @@ def target_figure(result: HiddenTF) -> Figure:
     for model in MODELS:
         look = LOOKS[model] | {"linewidth": 2.8 if model == result.adopted else 1.2}
         bottom.plot(result[model].target()["median"], label=label(result, model), **look)
-    for ax, letter in ((top, "A"), (bottom, "B")):
+    for ax in more:
+        for sign in [result.sign] if result.sign in SIGNS else SIGNS:
+            levels = result[sign].hidden(result[sign].model.grid)
+            curve(ax, levels, LOOKS[sign], f"as {ARTICLES[sign]}, with 95% band")
+        ax.set(xlabel="Time (h)", ylabel="Hidden factor / mean", ylim=(0, None))
+        bottom.set_xlabel("")
+    for ax, letter in zip(fig.axes, "ABC", strict=False):
         _legend(ax)
         ax.text(-0.09, 1.04, letter, transform=ax.transAxes, weight="bold")
     return fig
