@@ -1,9 +1,11 @@
 """The tables of a command's report: on a wide screen, on a phone and on paper."""
 
+import io
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 from txkin.book.standalone import STATIC
 from txkin.cli.report import Report
@@ -42,15 +44,24 @@ def test_a_table_is_seen_whole(visit, width, columns):
     assert page.evaluate(FAULTS) == []
 
 
+def printed_at(page, word):
+    """How far from the left a word is printed. Only a real PDF keeps a box's scroll."""
+    places = {}
+
+    def note(text, matrix, own, *_):
+        places[word in text] = matrix[4] + matrix[0] * own[4]
+
+    PdfReader(io.BytesIO(page.pdf())).pages[0].extract_text(visitor_text=note)
+    return places[True]
+
+
 def test_a_table_that_was_scrolled_prints_no_label_over_its_numbers(visit):
     page = visit(report(6), 360)
     assert page.evaluate(FAULTS) == []
     page.evaluate(SCROLL)
     (_, label), (number, _), *_ = page.evaluate(EDGES)
     assert number < label - 10
-    page.emulate_media(media="print")
-    (start, label), (number, _), *_ = page.evaluate(EDGES)
-    assert 0 <= start < label <= number + 1
+    assert printed_at(page, "IER2") == pytest.approx(printed_at(visit(report(6), 360), "IER2"))
 
 
 def test_all_the_labels_that_tell_rows_apart_stay_in_view(visit):
