@@ -113,6 +113,13 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         "group",
     )
     add(
+        "--doubling-time",
+        action="append",
+        metavar="20h|GROUP=20h",
+        help="the cells' doubling time, to tell decay from dilution by growth; repeat it for "
+        "groups that grow differently",
+    )
+    add(
         "--per",
         choices=["second", "minute", "hour"],
         help="the unit of time for rates (default: second)",
@@ -197,6 +204,7 @@ def run(args: argparse.Namespace) -> None:
             old=others if beside and args.old else None,
             total=others if beside and args.total else None,
             half_life=args.half_life,
+            doubling_time=_doubling_time(args.doubling_time),
             per=args.per,
             capture=args.capture,
             jobs=args.jobs,
@@ -230,3 +238,9 @@ def run(args: argparse.Namespace) -> None:
     options.say(f"Wrote {len(table):,} genes to {args.out}{rest}.")
     if names:
         options.say(f"Wrote to {folder}: {', '.join(names)}.")
+
+
+def _doubling_time(given: list[str] | None) -> str | dict[str, str] | None:
+    if not given or (len(given) == 1 and "=" not in given[0]):
+        return given[0] if given else None
+    return {name.strip(): time for name, _, time in (text.rpartition("=") for text in given)}

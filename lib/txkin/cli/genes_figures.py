@@ -82,6 +82,7 @@ def pictures(table: pd.DataFrame, title: str) -> Iterator[Picture]:
 
 def _spreads(table: pd.DataFrame, model: str) -> str:
     said = {"burst_size": f"burst sizes, if {model} is true", "half_life": "half-lives"}
+    said["half_life"] += ", with dilution by growth" * table.attrs["half_life_includes_dilution"]
     return "".join(
         f" ({letter}) The blue genes' {said[name]}. The line is the median of the {len(values):,} "
         "that could be estimated."

@@ -48,6 +48,8 @@ class Setting(NamedTuple):
     capture: float | None
     #: If the molecules are new, what gave their decay: "old" or "half-lives".
     decay_from: str = ""
+    #: Whether the cells' doubling time was given.
+    growth_known: bool = False
     #: A sentence on the cells' own labelling times, and the cells that were found to have had none.
     times: str = ""
     unlabelled: Sequence[str] = ()
@@ -69,6 +71,7 @@ def sentences(table: pd.DataFrame, setting: Setting) -> dict[str, str]:
     out["fit"] = _fit(table)
     out["rivals"] = _rivals(table) if "rival" in table else ""
     out["decay"] = _decay(table, setting) if setting.decay_from else ""
+    out["growth"] = _growth(table, setting)
     if blank := table["status"].str.endswith(MOSTLY_BLANK).sum():
         out["blanks"] = (
             f"Most cells are blank for {_genes(blank)}. In allele-specific data blanks are not "
@@ -160,6 +163,32 @@ def _decay(table: pd.DataFrame, setting: Setting) -> str:
         + " Old ones that pass for new make bursts seem smaller and more frequent."
     )
     return " ".join(said)
+
+
+def _growth(table: pd.DataFrame, setting: Setting) -> str:
+    if setting.decay_from != "old":
+        return setting.growth_known * (
+            "Dilution by growth, at ln 2 over the doubling time, is added to the decay that the "
+            "half-lives give."
+        )
+    if not setting.growth_known:
+        return (
+            "Every half-life and rate of decay includes dilution by growth, so in dividing cells "
+            "the mRNA itself lasts longer: a half-life of 24 h in a cell cycle of 20 h reads as "
+            "11 h. To remove dilution, give --doubling-time."
+        )
+    text = (
+        "Dilution by growth, at ln 2 over the doubling time, is taken out of every half-life and "
+        "rate of decay. The doubling time is taken as exact, and the other rates do not depend on "
+        "it."
+    )
+    measured = table[table["total_loss"] > 0]
+    if stable := (measured["decay_low"] == 0).sum():
+        text += f" For {_genes(stable)}, growth alone could explain the loss, so the half-life has "
+        text += "no upper bound."
+    if slower := ((measured["decay"] == 0) & (measured["decay_high"] == np.inf)).sum():
+        text += f" The loss is too slow for that doubling time in {_genes(slower)}: check it."
+    return text
 
 
 def _scope(table: pd.DataFrame, setting: Setting) -> str:

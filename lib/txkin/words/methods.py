@@ -87,6 +87,10 @@ def matrix(how: Mapping[Hashable, Any]) -> str:
     ]
     if how["size_factors"]:
         said.append("Each cell's rate of transcription was multiplied by its size factor.")
+    if how["dilution"]:
+        said.append("mRNA was lost by decay and by dilution, at ln 2 over the doubling time.")
+    elif how["half_life_includes_dilution"]:
+        said.append("Half-lives include dilution by growth.")
     if "bursting" in how["findings"]:
         said.append(
             "A gene was taken to burst if every model without bursts fell at least "

@@ -44,7 +44,9 @@ def brief(matrix: Matrix, advice: Advice | None) -> Brief:
     table, said = matrix.table, matrix.table.attrs["findings"]
     verdict, caption, shown, limits = _compared(matrix) if matrix.groups else _alone(table)
     limits += [said[topic] for topic in ("unlabelled", "depth", "blanks") if topic in said]
-    assumed = [said[k] for k in ("replicates", "fit", "rivals", "decay", "scope") if k in said]
+    assumed = [
+        said[k] for k in ("replicates", "fit", "rivals", "decay", "growth", "scope") if k in said
+    ]
     rest = _measured(matrix), advising.sentence(advice), [*assumed, table.attrs["depth"]]
     return Brief(verdict, caption, shown, limits, methods.matrix(table.attrs), *rest)
 
@@ -90,9 +92,14 @@ def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]
 
 def _typical(table: pd.DataFrame, model: str, which: str) -> list[str]:
     said = []
-    if "half_life" in table and np.isfinite(life := table["half_life"].median()):
+    if "half_life" in table and (life := table["half_life"].median()) >= 0:
         unit = table["rate_unit"].iloc[0].removeprefix("per ")
-        said.append(f"The median half-life of the genes that {which} is {figure(life)} {unit}s.")
+        text = f"{figure(life)} {unit}s" if life < np.inf else "too long to measure"
+        if table.attrs["half_life_includes_dilution"]:
+            text += ", which includes dilution by growth (--doubling-time removes that)"
+        elif table.attrs["dilution"]:
+            text += ", not counting dilution by growth"
+        said.append(f"The median half-life of the genes that {which} is {text}.")
     if "burst_size" in table and len(known := table[table["burst_size_identified"]]):
         low, middle, high = known["burst_size"].quantile([0.25, 0.5, 0.75])
         kind = "mRNAs" if table.attrs["capture"] else "detected mRNAs"
@@ -128,7 +135,10 @@ def _compared(matrix: Matrix) -> tuple[list[str], str, pd.DataFrame, list[str]]:
             f"{way} in {n:,}" for way, n in zip(ways, found.get(name, ()), strict=False) if n
         ]:
             same = name == "k_on" and "decay" not in found and not table.attrs["lifetimes_differ"]
-            verdict.append(f"{subject} {listed(said)}{', if half-lives are unchanged' * same}.")
+            grown = name == "decay" and table.attrs["half_life_includes_dilution"]
+            caveat = ", if half-lives are unchanged" * same
+            caveat += ", counting dilution by growth as decay" * grown
+            verdict.append(f"{subject} {listed(said)}{caveat}.")
     limits = []
     bursts = table[[f"{k}_q" for k in ("k_on", "burst_size", "decay") if k in found]]
     if unexplained := ((table["mean_q"] < LEVEL) & ~(bursts < LEVEL).any(axis=1)).sum():

@@ -138,11 +138,12 @@ def plain_number(value: Any) -> float | None:
 
 
 def periods(duration: Any) -> float:
-    """Returns a half-life that is given in labelling periods."""
+    """Returns a half-life or a doubling time that is given in labelling periods."""
     number = plain_number(duration)
     if number is None or not 1e-9 < number < 1e12:
         raise InputError(
-            f"The labelling period is the unit of time, so a half-life must be a positive number "
-            f"of periods, not {duration!r}. For real time, give units to both, as in --labelled 2h."
+            f"The labelling period is the unit of time, so any other time must be a positive "
+            f"number of periods, not {duration!r}. For real time, give units to both, as in "
+            "--labelled 2h."
         )
     return number

@@ -115,9 +115,10 @@ def converted(
 def from_periods(table: pd.DataFrame, model: Model, label: Label, per: str | None) -> pd.DataFrame:
     """Returns a table of rates per labelling period in real time, or in the label's own unit."""
     table, unit = table.copy(), units.SECONDS[per or "second"] / label.length
-    lifetime = label.length / table["decay"]
+    lifetime = label.length / table.get("total_loss", table["decay"])
     factors = {name: unit for name, quantity in model.quantities.items() if quantity.kind == "rate"}
-    for name, factor in (factors | {"decay": unit, "half_life": 1 / unit}).items():
+    factors |= {"decay": unit, "total_loss": unit, "half_life": 1 / unit}
+    for name, factor in factors.items():
         own = table.columns.str.fullmatch(f"(({'|'.join(SIDES)})_)?{name}(_low|_high)?")
         table.loc[:, own] *= factor
     if not label.real_time:

@@ -14,7 +14,7 @@ from txkin.errors import InputError
 from txkin.inference.bursts import units
 from txkin.inference.bursts.data import summaries
 from txkin.inference.bursts.fitting import resolve_model
-from txkin.inference.bursts.genes import blocks, compared, real_time
+from txkin.inference.bursts.genes import blocks, compared, growth, real_time
 from txkin.inference.bursts.genes.columns import check_names
 from txkin.inference.bursts.genes.experiment import describe
 from txkin.inference.bursts.genes.inputs import gather
@@ -57,6 +57,7 @@ def fit_genes(
     old: Any = None,
     total: Any = None,
     half_life: Any = None,
+    doubling_time: Any = None,
     per: str | None = None,
     capture: float | None = None,
     jobs: int | None = None,
@@ -99,6 +100,9 @@ def fit_genes(
         half_life: To give rates in real time: a duration such as "2h"; a dict or Series of them by
             gene or by group; a DataFrame by gene with a column for each group; or a file of them.
             Numbers are seconds, except in a file, which must name its unit.
+        doubling_time: The cells' doubling time, such as "20h", or a dict of them by group. Growth
+            dilutes mRNA. That is then taken out of the decay that old molecules show, or added to
+            the decay that ``half_life`` gives.
         per: The unit of real time: "second", which is the default, "minute" or "hour".
         capture: The share of mRNAs that is detected. Without it, bursts are in detected mRNAs.
         jobs: The number of cores to use; by default, all. The result does not depend on it.
@@ -123,6 +127,10 @@ def fit_genes(
     chosen, capture = resolve_model(model), check_capture(capture)
     check_names(chosen, model)
     check_sources(labelled, old is not None or total is not None, half_life, chosen)
+    if doubling_time is not None and labelled is None and half_life is None:
+        raise InputError(
+            "A doubling time corrects half-lives for growth, so it needs --labelled or --half-life."
+        )
     checked = units.check_per(per, None if half_life is None and labelled is None else 1.0)
     given = gather(data, layer, old, total, cells, labelled is not None, say)
     matrix, from_old, old_account, joined = given
@@ -142,6 +150,9 @@ def fit_genes(
         say(str(half_life_account))
     length = periods if in_periods else units.seconds
     lifetime = real_time.lifetimes(half_life, matrix.genes, names, length, matrix.aliases)
+    dilution = None if doubling_time is None else growth.dilution(doubling_time, names, length)
+    if lifetime is not None and dilution is not None:
+        lifetime = 1 / (1 / lifetime + dilution)
 
     @functools.lru_cache(maxsize=1)
     def job(fold: int) -> Job:
@@ -178,6 +189,8 @@ def fit_genes(
         table.loc[unknown, table.columns.str.match("(k_on|burst_frequency)_(fold|p$)")] = np.nan
         place = table.columns.get_loc("reference_mean")
         table.insert(place, "comparison", f"{names[1]} over {names[0]}")
+    if label and dilution is not None:
+        table = growth.removed(table, dilution * label.length)
     table = real_time.converted(_adjusted(table), chosen, None if label else lifetime, per, capture)
     if label:
         table = real_time.from_periods(table, chosen, label, per)
@@ -194,6 +207,7 @@ def fit_genes(
         copies_given=copies is not None,
         capture=capture,
         decay_from="" if label is None else "old" if from_old else "half-lives",
+        growth_known=dilution is not None,
         times=label.reading if label else "",
         unlabelled=design.summary.left_out.get(UNLABELLED, ()),
     )
@@ -205,6 +219,8 @@ def fit_genes(
         old=old_account and old_account.to_dict(),
         labelled=label is not None,
         labelling_seconds=label and label.seconds,
+        dilution=None if dilution is None else dilution[: len(names) or 1].tolist(),
+        half_life_includes_dilution=setting.decay_from == "old" and dilution is None,
         model=chosen.name,
         capture=capture,
         groups=names,
