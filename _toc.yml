@@ -27,6 +27,7 @@ parts:
     chapters:
       - file: docs/commands
       - file: docs/long_table
+      - file: docs/doses
       - file: docs/models
       - file: docs/input_files
       - file: docs/responses

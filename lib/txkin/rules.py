@@ -40,6 +40,8 @@ POWER = 0.8
 #: A range whose ends differ by more than the first factor calls for advice. Past the second, it is
 #: quoted as a bound or not at all.
 WIDE, TOO_WIDE = 10.0, 1000.0
+#: A curve seems to level off if its two highest doses have over this share of its greatest effect.
+NEAR_PLATEAU = 0.75
 # A gain this small is the search's own error.
 _NO_GAIN = 1e-3
 

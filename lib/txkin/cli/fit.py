@@ -20,14 +20,15 @@ def run(args: argparse.Namespace) -> None:
 
     counts_io.check_output(args)
     settings = {name: getattr(args, name) for name in _SETTINGS}
-    asked = {"group": args.by, "gene": args.gene}
+    asked = {"group": args.by, "dose": args.dose, "gene": args.gene}
     for name in _DURATIONS:
         given = getattr(args, name)
         (settings if given and names_a_duration(given) else asked)[name] = given
+    compared = "dose" if args.dose else "group"
     needs = {
-        "--reference names one of the groups of --by": (args.reference is not None, "group"),
-        "--changes compares the groups of --by": (args.changes is not None, "group"),
-        "--paired pairs replicates across the groups of --by": (args.paired, "group"),
+        "--reference names one of the groups of --by": (args.reference is not None, compared),
+        "--changes compares the groups of --by": (args.changes is not None, compared),
+        "--paired pairs replicates across the groups of --by": (args.paired, compared),
         "--paired pairs the labels of --replicate": (args.paired, "replicate"),
     }
 
@@ -42,7 +43,7 @@ def _fit(rows: "pd.DataFrame", args: argparse.Namespace, settings: dict[str, Any
     from txkin.inference.bursts import panel
 
     # Only one gene in one group has its posterior in the details. The others' are in the JSON.
-    is_printed = args.details and "gene" not in rows and "group" not in rows
+    is_printed = args.details and not {"gene", "group", "dose"} & set(rows)
     posterior = args.posterior and bool(is_printed or args.json or args.out)
     if "gene" in rows:
         return panel.fit_panel(rows, posterior=posterior, jobs=args.jobs, progress=True, **settings)

@@ -11,7 +11,7 @@ from txkin.inference.bursts.groups import Groups
 from txkin.inference.bursts.panel import Panel
 from txkin.inference.bursts.response.result import Response
 from txkin.inference.bursts.result import Fit
-from txkin.plots.bursts import comparisons, counts, estimates
+from txkin.plots.bursts import comparisons, counts, doses, estimates
 from txkin.plots.bursts import response as over_time
 from txkin.plots.posterior import corner_plot
 from txkin.words.numbers import counted
@@ -95,8 +95,11 @@ def _groups(groups: Groups, title: str, by: str, every: bool) -> Iterator[Pictur
     caption = f"Expression in each group, from {_cells(fits, ' each')}."
     if len(fits) > 1 and groups.changes["low"].notna().any():
         caption = f"(A) {caption} (B) Each group's fold change over {groups.reference}."
-    draw = partial(comparisons.groups_figure, groups, title=title, by=by)
-    yield Picture("groups", draw, f"{caption}{_sizes(fits)}")
+    if groups.dose_response:
+        yield _doses(groups, fits, title)
+    else:
+        draw = partial(comparisons.groups_figure, groups, title=title, by=by)
+        yield Picture("groups", draw, f"{caption}{_sizes(fits)}")
     filled = {name: fit for name, fit in groups.fits.items() if fit.n_cells}
     if 0 < len(filled) <= _MOST_HISTOGRAMS:
         curves = ", and the models fitted to them (lines)" * any(fit.estimable for fit in fits)
@@ -107,7 +110,22 @@ def _groups(groups: Groups, title: str, by: str, every: bool) -> Iterator[Pictur
             yield Picture(f"{folder}/{picture.name}", picture.draw, "")
 
 
+def _doses(result: Groups | Panel, fits: Sequence[Fit], title: str) -> Picture:
+    each = result.genes.values() if isinstance(result, Panel) else [result]
+    curves = [own.dose_response for own in each if isinstance(own, Groups) and own.dose_response]
+    caption = f"The mean count against the dose, from {_cells(fits, ' at each dose')}."
+    caption += f" These are the first {doses.MOST_GENES} genes." * (len(curves) > doses.MOST_GENES)
+    caption += " Each circle is one replicate." * any(curve.replicate_df for curve in curves)
+    caption += " The curve is the best Hill curve." * any(curve.is_drawn for curve in curves)
+    caption += " Straight lines join the doses' averages." * any(not c.is_drawn for c in curves)
+    caption += " The EC50's 95% range is shaded." * any(curve.is_monotonic for curve in curves)
+    return Picture("doses", partial(doses.dose_figure, result, title=title), caption + _sizes(fits))
+
+
 def _panel(panel: Panel, title: str) -> Iterator[Picture]:
+    if len(panel.dose_response):
+        yield _doses(panel, list(panel.fits().values()), title)
+        return
     fits, means = panel.fits(), comparisons.compared_means(panel)
     if len(means):
         pairs = [(row.gene, k) for row in means.itertuples() for k in (row.group, row.reference)]

@@ -13,7 +13,7 @@ from txkin.inference.bursts.response.result import Response
 from txkin.inference.bursts.result import Fit
 
 _RESULT = re.compile(
-    r"(fit|profiles|ranges|posterior|groups|genes|histograms|changes"
+    r"(fit|profiles|ranges|posterior|groups|genes|histograms|changes|doses"
     r"|distributions|moments|mechanisms|times)\.(png|pdf|svg|nc|csv)|group-\d+-.*"
 )
 
@@ -24,6 +24,8 @@ def write(result: Fit | Groups | Panel | Response, folder: Path) -> None:
         stacked = pd.concat({k: fit.tidy() for k, fit in result.fits.items()}, names=["group"])
         writing.write_csv(stacked.droplevel(1), folder / "summary.csv", index=True)
         writing.write_csv(result.changes, folder / "changes.csv")
+        if result.dose_response:
+            writing.write_csv(result.dose_response.tidy(), folder / "doses.csv")
         if result.findings().together:
             _mechanisms(result, folder)
         for name, own in group_folders(result).items():

@@ -87,6 +87,12 @@ def _add_experiment(group: Any) -> None:
     add = group.add_argument
     add("--by", metavar="NAME", help="the column of conditions (groups) to compare")
     add(
+        "--dose",
+        metavar="NAME",
+        help="in place of --by: the column of doses, such as 0, 0.1 or '10 nM', for a "
+        "dose-response curve and its EC50",
+    )
+    add(
         "--reference",
         metavar="GROUP",
         help="the control group, that the others are compared with (default: the first)",
@@ -102,7 +108,7 @@ def _add_experiment(group: Any) -> None:
         nargs="+",
         metavar="RATE|any",
         help="let only these rates differ between groups: k_on (switching on), k_off (off), r "
-        "(transcription); 'any' tries each one and each pair",
+        "(transcription); 'any' tries each one and each pair, as --dose does unless given 'none'",
     )
 
 

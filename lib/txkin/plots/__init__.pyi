@@ -16,6 +16,7 @@ from .bursts.counts import fit_over_histogram as fit_over_histogram
 from .bursts.counts import histogram as histogram
 from .bursts.counts import histograms_figure as histograms_figure
 from .bursts.counts import pmf as pmf
+from .bursts.doses import dose_figure as dose_figure
 from .bursts.estimates import LABELS as LABELS
 from .bursts.estimates import label as label
 from .bursts.estimates import profile as profile

@@ -69,7 +69,9 @@ def read_counts(
             the only column, its rows stand for the counts 0, 1, 2 and so on.
         by: Each cell's group. By default, several files are so many groups; `"none"` pools them.
         dose: Each cell's dose, as a number or with its unit, which may also be in the column's
-            name. Words such as `vehicle`, `untreated` and `DMSO` are 0.
+            name. Words such as `vehicle`, `untreated` and `DMSO` are 0. Without `time`, several
+            times are refused, and `where` keeps the untreated cells of time 0 if it picks a time
+            that has none.
         time: Each cell's time since a stimulus, as a number or with its unit. `"file"` or
             `"sheet"` takes it from names such as `rep1_30min`, whose rest labels the replicates.
         replicate: Each cell's slide, culture or day. By default, a column that plainly labels
@@ -173,9 +175,9 @@ def _stack(
     are_cells = "frequency" in declined
     for table in () if are_cells or "time" in names else tables:
         not_cells.refuse_molecules(table)
-    left = [tables]
+    left, dose = [tables], None if "time" in names else names.get("dose")
     for condition in wanted:
-        left.append(tables := conditions.select(tables, condition))
+        left.append(tables := conditions.select(tables, condition, dose))
 
     added = int(file_column is not None)
     if file_column and fold(names.get("time", "")) == file_column:
@@ -191,7 +193,10 @@ def _stack(
     dropped, (first, at, _) = {}, files[0]
     for condition, steps in zip(wanted, itertools.pairwise(left), strict=True):
         before, after = (_cells(step, names.get("frequency")) for step in steps)
-        dropped[str(condition)] = before - after
+        why = str(condition)
+        if dose and _cells(conditions.select(steps[0], condition), names.get("frequency")) < after:
+            why += " (but untreated cells at time 0 are kept, as the dose 0)"
+        dropped[why] = before - after
         if first.find(condition.name) in (at["count"], at.get("frequency")):
             # Dropping a mark such as -1 or "failed" cuts nothing.
             before, after = (_cells(step, names.get("frequency"), condition.name) for step in steps)

@@ -102,7 +102,7 @@ def describe_counts(
             counts[things] = int(strata(rows, ["gene", "group", "replicate"]).max()) + 1
         else:
             names[things], counts[things] = found, len(found)
-        kept = {label_key(name): name for name in found}
+        kept = {label_key(name): name for name in found if role != "dose"}
         pooled[f"{things} that look the same"] = [
             f"{spelling!a} with {kept[label_key(spelling)]!a}"
             for spelling in dict.fromkeys(map(str.strip, dict.fromkeys(stack.text(role))))

@@ -50,8 +50,9 @@ def doses(
 ) -> tuple[np.ndarray, str | None]:
     """Returns each row's dose, and their unit if that is known. Untreated cells have the dose 0.
 
-    The unit is the one that a Series has in its name, or else the smallest that any dose is
-    written in. `place(i)` says where row i is, and `separator` is that of the file's columns.
+    The unit is the one that a Series has in its name or from `read_counts`, or else the smallest
+    that any dose is written in. `place(i)` says where row i is, and `separator` is that of the
+    file's columns.
     """
     if isinstance(dose, pd.DataFrame) and dose.shape[1] == 1:
         dose = dose.iloc[:, 0]
@@ -101,6 +102,8 @@ def doses(
     given = {i: one for i, one in enumerate(written) if values[i]}
     units = [one.unit for one in given.values() if one.unit]
     named = unit_in(heading)
+    if not named and (kept := getattr(dose, "attrs", {}).get("dose_unit")):
+        named = unit_in(kept) or _Unit(kept, kept.casefold())
     unit = named or min(units, key=lambda own: own.size, default=None)
     for i, one in given.items():
         if one.rest != given[first := min(given)].rest:
@@ -122,6 +125,12 @@ def doses(
     # Rounding keeps 0.1 µM and 100 nM the same dose.
     rounded = np.array([abs(float(f"{value:.12g}")) for value in values])
     return rounded[codes], unit.name if unit else None
+
+
+def is_untreated(label: str) -> bool:
+    """Returns whether a label is the dose 0."""
+    written = _parse(_plain(label))
+    return bool(written and not written.number.lower().partition("e")[0].strip("+-0.,"))
 
 
 def unit_in(heading: str) -> _Unit | None:

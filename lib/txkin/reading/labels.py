@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from txkin.errors import InputError
 from txkin.observations.splits import FEWEST_CELLS, MOST_SAMPLES
+from txkin.reading.elapsed import parse, unit_in
 from txkin.reading.names import as_seen, fold, label_key
 from txkin.reading.numbers import is_error, is_missing, is_number, is_word
 from txkin.words.numbers import counted
@@ -25,6 +26,7 @@ _UNIT = (
 _REPLICATE_LABEL = re.compile(r"(bio ?)?(rep|replica|replicate)[ -]?\d+")
 _GENE = re.compile(r"(target )?(gene|probe|transcript)s?( ?(id|name|symbol))?|symbol|target")
 _CONDITION = re.compile(r"\b(time|timepoint|hours?|minutes?|days?|dose|conc|concentration)\b")
+_TIME = re.compile(r"^(t|zt|ct|hpf)$|\btime|\bduration")
 _SPACING = re.compile(r"(?<=[^\W\d])[ -](?=\w)|(?<=\d)[ -](?=[^\W\d])|(?<![\d.,])0+(?=\d)")
 _MARKS = re.compile(r"[.,](?!\d)|[*`\"?!;:]")
 _COUNTER = re.compile(r"(\d+|(?<![^\W\d])[a-z](?![^\W\d]))")
@@ -113,6 +115,17 @@ def names_replicates(heading: str) -> bool:
 def names_conditions(heading: str) -> bool:
     """Returns whether a column's numbers are likely to be conditions, such as times or doses."""
     return _CONDITION.search(_plain(heading)) is not None
+
+
+def names_times(heading: str, texts: Sequence[str]) -> bool:
+    """Returns whether a column holds the times of a course. Bare days may be replicates instead."""
+    found = set(texts)
+    if len(found) > MOST_SAMPLES or _plain(heading) in ("day", "days", "d"):
+        return False
+    units = [time[1] for text in found if (time := parse(text))]
+    return len(units) > len(found) / 2 and bool(
+        _TIME.search(_plain(heading)) or unit_in(heading) or all(units)
+    )
 
 
 def number_samples(heading: str, names: Sequence[str]) -> bool:

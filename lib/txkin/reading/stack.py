@@ -13,6 +13,7 @@ from txkin.observations.cells import refuse_tiny_replicates
 from txkin.reading import labels
 from txkin.reading.count_file import CountFile
 from txkin.reading.doses import doses
+from txkin.reading.elapsed import parse
 from txkin.reading.names import fold
 from txkin.reading.passed_over import splitting_columns
 from txkin.words.numbers import listed
@@ -120,6 +121,8 @@ class Stack:
                 self._take(rows, "group", self.file_column, "files")
         if not self.has("gene") and "gene" not in declined:
             self._refuse_pooled_genes(strata(rows, CONDITIONS))
+        if self.has("dose") and not self.has("time"):
+            self._refuse_pooled_times(rows["dose"].to_numpy(float) > 0)
         self._find_replicates(rows, "replicate" in declined)
         if "frequency" in rows:
             rows = rows[rows["frequency"] > 0].copy()
@@ -167,6 +170,12 @@ class Stack:
                 if column.is_named:
                     raise InputError(f"{self.source}: {column.refusal(False, False)}")
                 self._take(rows, "replicate", column.heading, "means")
+        elif self.has("dose") and not declined:
+            # One curve must not be drawn through two drugs or two cell lines.
+            for column in splitting_columns(unused, rows, within):
+                is_time = labels.names_times(column.heading, unused[column.heading])
+                if column.is_named and not is_time:
+                    raise InputError(f"{self.source}: {column.refusal(False, False)}")
 
     def _take(self, rows: pd.DataFrame, role: str, heading: str, sign: str) -> None:
         for file in self.files:
@@ -184,6 +193,19 @@ class Stack:
             rows[role] = pd.Categorical(values)
         else:
             rows[role] = labels.ordered_labels(self.text(role), place, role, rows.get("frequency"))
+
+    def _refuse_pooled_times(self, treated: NDArray[np.bool_]) -> None:
+        for heading, texts in self.unused().items():
+            if not labels.names_times(heading, texts):
+                continue
+            own = pd.Series(texts)[treated].str.strip()
+            if (times := own.map({text: parse(text) for text in own.unique()}).nunique()) > 1:
+                raise InputError(
+                    f"{self.source}: column {heading!r} holds {times} times of treatment, which "
+                    "must not be pooled in one dose-response curve. Pick one, as in --where "
+                    f"{f'{heading}={own.mode()[0]}'!r}. Or fit all the times and doses together, "
+                    f"with txkin response --time {heading!r} --dose {self.name('dose')!r}."
+                )
 
     def _refuse_pooled_genes(self, groups: NDArray[np.intp]) -> None:
         for heading, texts in self.unused().items():

@@ -5,13 +5,17 @@ import dataclasses
 import itertools
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from txkin.errors import InputError
+from txkin.reading.doses import is_untreated
+from txkin.reading.elapsed import parse as parse_time
+from txkin.reading.labels import names_times
 from txkin.reading.names import as_seen
 from txkin.reading.numbers import is_error, is_number, parse_numbers
 from txkin.reading.tables import Table
@@ -52,8 +56,11 @@ def parse(where: str | Sequence[str] | None) -> list[Condition]:
     return conditions
 
 
-def select(tables: Sequence[Table], condition: Condition) -> list[Table]:
-    """Returns the tables with only the rows that meet a condition. Empty ones are dropped."""
+def select(tables: Sequence[Table], condition: Condition, dose: str | None = None) -> list[Table]:
+    """Returns the tables with only the rows that meet a condition. Empty ones are dropped.
+
+    If it picks a time at which the column `dose` has no untreated cells, those of time 0 are kept.
+    """
     columns = [(table, table.find(condition.name)) for table in tables]
     if condition.sign in _ORDER:
         if not is_number(condition.value):
@@ -62,6 +69,8 @@ def select(tables: Sequence[Table], condition: Condition) -> list[Table]:
         masks = [_ORDER[condition.sign](table.numbers(i), limit) for table, i in columns]
     else:
         masks = _equal(columns, condition)
+    if dose and condition.sign == "=" and any(mask.any() for mask in masks):
+        masks = _with_resting(columns, masks, dose)
     kept = [_rows(table, mask) for table, mask in zip(tables, masks, strict=True) if mask.any()]
     if not kept:
         values = list(dict.fromkeys(text for table, i in columns for text in table.text(i)))
@@ -71,6 +80,22 @@ def select(tables: Sequence[Table], condition: Condition) -> list[Table]:
             f"{listed([*map(repr, values[:_MOST_LISTED]), *more])}."
         )
     return kept
+
+
+def _with_resting(
+    columns: list[tuple[Table, int]], masks: list[NDArray[np.bool_]], dose: str
+) -> list[NDArray[np.bool_]]:
+    def where(texts: list[str], test: Callable[[str], bool]) -> NDArray[np.bool_]:
+        return pd.Series(texts).isin(list(filter(test, set(texts)))).to_numpy()
+
+    found = []
+    for (table, i), mask in zip(columns, masks, strict=True):
+        untreated = where(table.columns[table.find(dose)], is_untreated)
+        if (untreated & mask).any() or not names_times(table.names[i], table.columns[i]):
+            return masks
+        at_start = where(table.columns[i], lambda text: (parse_time(text) or [1])[0] == 0)
+        found.append(mask | (untreated & at_start))
+    return found
 
 
 def _equal(columns: list[tuple[Table, int]], condition: Condition) -> list[NDArray[np.bool_]]:

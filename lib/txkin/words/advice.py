@@ -45,6 +45,18 @@ _SAID = {
     ("replicates", "course"): (
         "repeat the time course in another culture (--replicate), to see how much of it recurs."
     ),
+    ("doses", "plateau"): "higher doses, such as {doses}, if the cells tolerate them.",
+    ("doses", "baseline"): "lower doses, such as {doses}.",
+    ("doses", "control"): "untreated cells, and lower doses such as {doses}.",
+    ("doses", "ec50"): "more doses where the curve is steep, such as {doses}.",
+    ("doses", "turn"): (
+        "for the EC50 of the first phase alone, fit the doses up to {doses} (--where)."
+    ),
+    ("replicates", "plateau"): "more replicates, above all at the two highest doses.",
+    ("replicates", "ec50"): (
+        "more replicates. About {amount} at each dose should narrow the EC50 to a {gain}-fold "
+        "range."
+    ),
     ("half-life", "decay"): (
         "the mRNA's half-life in each condition (--half-life). It would tell a change at the "
         "promoter from a change in decay."
@@ -63,4 +75,4 @@ def sentence(advice: Advice | None) -> str:
     genes = number(float(f"{advice.gain:.2g}") // 1)
     amounts = {"amount": f"{advice.amount or 0:,}", "gain": round_number(advice.gain, 2)}
     about = f" for {advice.example}, which is typical" if advice.example else ""
-    return f"What would help{about}: {text.format(genes=genes, **amounts)}"
+    return f"What would help{about}: {text.format(genes=genes, doses=advice.doses, **amounts)}"

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from txkin.models.bursts.dose import EC50, HILL, MAX_FOLD, log_fold, saturation
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Parameter
+from txkin.rules import NEAR_PLATEAU
+
+_CURVE = [quantity.name for quantity in (EC50, MAX_FOLD, HILL)]
 
 
 class Advice(NamedTuple):
@@ -23,6 +27,8 @@ class Advice(NamedTuple):
     gain: float = 0.0
     #: The gene for which this was worked out, if it stands for several.
     example: str = ""
+    #: Where along the doses to measure, in words.
+    doses: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,3 +112,86 @@ class Mechanisms:
     restriction: dict[str, float]
     #: The reference's estimates and intervals, on their scales without ends.
     reference: dict[str, np.ndarray]
+
+
+class Estimate(NamedTuple):
+    """An estimate and its 95% interval, whose open ends are 0 and infinity. NaN if it has none."""
+
+    mle: float
+    profile_low: float
+    profile_high: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DoseResponse:
+    """How the mean count follows the dose. The estimates are NaN unless it rises or falls."""
+
+    unit: str | None
+    #: A row for each `replicate` at each `dose`: its `mean`, and that mean's relative `error`.
+    slides: pd.DataFrame
+    #: "rising", "falling", "non-monotonic", or "no trend".
+    shape: str
+    #: The test of trend.
+    p_value: float
+    #: If it is non-monotonic: a dose before it turns, the one where it turns, and one after.
+    turn: tuple[float, float, float] | None
+    ec50: Estimate
+    #: The mean at the plateau, over that at no dose.
+    max_fold: Estimate
+    hill: Estimate
+    #: The best curve: the logarithms of its level at no dose, its fold and its EC50; its slope.
+    best: tuple[float, float, float, float]
+    #: The test of that curve against the scatter between replicates, if there are any.
+    lack_of_fit_p: float
+    #: The standard deviation of the slides' log means about it, beyond their counting error; and
+    #: the same, enlarged for the doubt in it.
+    scatter: float
+    uncertain_scatter: float
+    #: That scatter's degrees of freedom, and those of them that replicates give.
+    df: int
+    replicate_df: int
+    #: Whether each replicate had a level of its own, at all its doses.
+    paired: bool
+
+    @property
+    def doses(self) -> np.ndarray:
+        """The doses that have cells, in rising order."""
+        return np.unique(self.slides["dose"])
+
+    @property
+    def is_monotonic(self) -> bool:
+        """Whether the mean is shown to rise or to fall, and not to do both."""
+        return self.shape in ("rising", "falling")
+
+    @property
+    def reaches_plateau(self) -> bool:
+        """Whether the doses go high enough to bound the EC50 from above."""
+        return bool(self.ec50.profile_high < np.inf)
+
+    @property
+    def levels_off(self) -> bool:
+        """Whether the best curve is near its plateau at two doses, even if other curves are not."""
+        return bool(saturation(self.doses[-2], self.ec50.mle, self.best[3]) > NEAR_PLATEAU)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the best curve is worth drawing. Short of a plateau, it may invent one."""
+        return self.reaches_plateau or self.levels_off
+
+    def curve(self, dose: np.ndarray) -> np.ndarray:
+        """Returns the mean count on the best curve, at some doses."""
+        with np.errstate(divide="ignore"):
+            return np.exp(self.best[0] + log_fold(np.log(dose), *self.best[1:]))
+
+    def tidy(self) -> pd.DataFrame:
+        """Returns a row for each `parameter` of the curve, with its shape and its test of trend."""
+        table = pd.DataFrame([getattr(self, name) for name in _CURVE])
+        table.insert(0, "unit", [self.unit or "", "", ""])
+        table.insert(0, "parameter", _CURVE)
+        return table.assign(shape=self.shape, p_value=self.p_value)
+
+    def to_dict(self) -> dict[str, object]:
+        """Returns the findings as plain data."""
+        names = ("p_value", "shape", "reaches_plateau", "unit", "lack_of_fit_p", "scatter", "df")
+        facts = {name: getattr(self, name) for name in (*names, "replicate_df", "paired")}
+        return {name: getattr(self, name)._asdict() for name in _CURVE} | facts

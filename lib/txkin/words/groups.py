@@ -10,7 +10,7 @@ import pandas as pd
 from txkin.rules import LEVEL
 from txkin.words import fit as fit_words
 from txkin.words import mechanisms, methods
-from txkin.words.findings import Findings, Mechanisms
+from txkin.words.findings import DoseResponse, Findings, Mechanisms
 from txkin.words.layout import Parts, split
 from txkin.words.numbers import abridged, estimate, interval, listed, number, p_value
 
@@ -67,11 +67,13 @@ class Comparison(NamedTuple):
     #: If the groups were fitted together, what that shows, and the reference's rates from it.
     together: Mechanisms | None
     shared: pd.DataFrame
+    dose_response: DoseResponse | None = None
 
     def named(self, labels: Sequence[str]) -> str:
         """Returns some groups by name."""
         noun = "groups" if len(labels) > 1 and self.noun == "group" else self.noun
-        return f"{noun} {abridged(labels, _MOST_NAMED, _MOST_NAMED - 1)}"
+        noun *= not (self.dose_response and self.dose_response.unit)
+        return f"{noun} {abridged(labels, _MOST_NAMED, _MOST_NAMED - 1)}".lstrip()
 
     @property
     def tested(self) -> list[str]:
@@ -202,7 +204,12 @@ def only_suggested(row: Any, adjusted: float) -> bool:
 def parts(result: Comparison) -> Parts:
     """Returns the whole account: the verdict first, and then the numbers behind it."""
     scope, said = split(sentences(result), "scope")
-    out: Parts = [*said, *_warnings(result)]
+    return [*said, *numbers(result), *scope]
+
+
+def numbers(result: Comparison) -> Parts:
+    """Returns what is amiss in single groups, and every table with its heading."""
+    out: Parts = [*_warnings(result)]
     if len(result.changes):
         out += [_folds_heading(result), folds(result)]
     first = result.found[result.reference]
@@ -211,7 +218,7 @@ def parts(result: Comparison) -> Parts:
     if len(ranges := across_models(result)):
         out += [f"95% ranges that hold across models; rates are {first.unit}.", ranges]
     heading = f"Estimates and 95% intervals that rest on the {first.name} model"
-    return [*out, f"{heading}; rates are {first.unit}.", table(result), *scope]
+    return [*out, f"{heading}; rates are {first.unit}.", table(result)]
 
 
 def _folds_heading(result: Comparison) -> str:

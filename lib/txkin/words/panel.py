@@ -6,9 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from txkin.rules import LEVEL
+from txkin.words import doses, methods
 from txkin.words import fit as fit_words
 from txkin.words import groups as group_words
-from txkin.words import methods
 from txkin.words.findings import Findings
 from txkin.words.groups import Comparison
 from txkin.words.layout import Parts
@@ -28,12 +28,17 @@ class Genes(NamedTuple):
     failures: dict[str, str]
     #: The fits that have a posterior, with what it shows.
     sampled: list[Findings]
+    #: By gene, the q-value of its trend, if the groups are doses.
+    trends: pd.Series
 
 
 def paragraph(result: Genes) -> str:
     """Returns the methods."""
     how = []
-    if len(result.changes):
+    if len(result.trends):
+        how = doses.method(next(iter(result.compared.values())))
+        how.append("Trends were adjusted across genes (Benjamini and Hochberg 1995).")
+    elif len(result.changes):
         weighed = any(fit.rivals for fit in result.found.values())
         paired = any(gene.paired for gene in result.compared.values())
         how = [
@@ -56,11 +61,16 @@ def table(result: Genes) -> pd.DataFrame:
 
 def parts(result: Genes) -> Parts:
     """Returns the verdict, a row for each gene, and the limits."""
-    return [*_verdict(result), *_captioned(result), *limits(result)]
+    curves = doses.across_genes(result.compared, result.trends)[1:] if len(result.trends) else ()
+    return [*_verdict(result), *curves, *_captioned(result), *limits(result)]
 
 
 def _verdict(result: Genes) -> list[str]:
-    said = _changes(result) if len(result.changes) else _bursting(result.found)
+    if len(result.trends):
+        said = doses.across_genes(result.compared, result.trends)[0]
+        said += [f"{gene}: {doses.finding(own)}" for gene, own in result.compared.items()]
+    else:
+        said = _changes(result) if len(result.changes) else _bursting(result.found)
     return said + [f"{gene} could not be fitted. {why}" for gene, why in result.failures.items()]
 
 

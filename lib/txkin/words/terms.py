@@ -29,6 +29,13 @@ TERMS = (
         "half-life is known.",
     ),
     Term("Half-life", r"half[-_]li(fe|ves)", "the time in which half of the mRNAs decay."),
+    Term("EC50", r"ec50", "the dose that gives half of the greatest change in the mean count."),
+    Term(
+        "Hill curve",
+        r"hill (curve|slope)",
+        "the usual S-shaped curve of response against dose. With a Hill slope of 1, going from 10% "
+        "to 90% of the effect takes 81 times the dose, and with a slope of 2 it takes 9 times.",
+    ),
     Term("Delay", r"delays?|delayed", "the time from a signal until transcription changes."),
     Term(
         "95% range",

@@ -10,8 +10,11 @@ from scipy import special
 
 from txkin import rules
 from txkin.inference.bursts.analysis import forecast
+from txkin.inference.bursts.analysis.dose_response import FEWEST_DOSES
 from txkin.inference.bursts.analysis.one_gene import Analysis
-from txkin.words.findings import Advice, Findings
+from txkin.words.doses import label as dosed
+from txkin.words.findings import Advice, DoseResponse, Findings
+from txkin.words.numbers import listed
 
 # Cells of one kind seldom differ in size by more than this share of the mean.
 _SIZE_SPREAD = 0.6
@@ -19,6 +22,8 @@ _SIZE_SPREAD = 0.6
 # is the usual cut in a matrix.
 _LEAST_FOLD, _USUAL_FOLD = 1.3, 1.5
 _MOST_REPLICATES = 30
+# An EC50 that is known to within this factor, end to end, seldom needs to be known better.
+_EC50_SPAN = 4.0
 # What is tried: so many times the cells, or the molecules that are detected in each.
 _MORE_CELLS, _DEEPER = 5, 3
 # So many genes stand for a matrix, and a step must settle this share of them to be advised.
@@ -82,6 +87,40 @@ def for_groups(
     first, second = (forecast.as_fitted(analyses[label]) for label in pair)
     cells = forecast.cells_to_tell_apart(first, second, fewest)
     return Advice("cells", "cause", cells) if cells else Advice("label", "cause")
+
+
+def for_doses(curve: DoseResponse) -> Advice | None:
+    """Returns what would fix the EC50, if the mean responds and that is what is open."""
+
+    def doses(question: str, *wanted: float) -> Advice:
+        rounded = dict.fromkeys(
+            float(f"{dose:.1g}") if len(wanted) > 1 else dose for dose in wanted
+        )
+        return Advice("doses", question, doses=listed([dosed(x, curve.unit) for x in rounded]))
+
+    given, (_, low, high) = curve.doses[curve.doses > 0], curve.ec50
+    if curve.turn:
+        is_enough = np.count_nonzero(curve.doses <= curve.turn[1]) > FEWEST_DOSES
+        return doses("turn", curve.turn[1]) if is_enough else None
+    if not curve.is_monotonic:
+        return None
+    if curve.levels_off and not curve.reaches_plateau:
+        return Advice("replicates", "plateau" if curve.replicate_df else "conditions")
+    if not curve.reaches_plateau:
+        return doses("plateau", 10 * given[-1], 100 * given[-1])
+    if not low:
+        return doses("control" if curve.doses[0] else "baseline", given[0] / 100, given[0] / 10)
+    if not curve.replicate_df or high < _EC50_SPAN * low:
+        return None
+    # The range cannot be much narrower than the gap between the doses on either side.
+    place = np.searchsorted(given, math.sqrt(low * high)).clip(1, len(given) - 1)
+    if given[place] > _EC50_SPAN * given[place - 1]:
+        return doses("ec50", *np.geomspace(given[place - 1], given[place], 4)[1:3])
+    now = len(curve.slides) / len(curve.doses)
+    needed = math.ceil(now * (math.log(high / low) / math.log(_EC50_SPAN - 1)) ** 2)
+    if needed > _MOST_REPLICATES:
+        return None
+    return Advice("replicates", "ec50", needed, _EC50_SPAN - 1)
 
 
 def for_genes(counted: np.ndarray, sized: bool, sequenced: bool) -> Advice | None:

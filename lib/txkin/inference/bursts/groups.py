@@ -4,25 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from txkin import progress as showing
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts import advice, units
-from txkin.inference.bursts.analysis import replicates
+from txkin.inference.bursts.analysis import dose_response, replicates
 from txkin.inference.bursts.analysis.changes import compared
 from txkin.inference.bursts.analysis.comparison import Comparison
 from txkin.inference.bursts.analysis.mechanisms import Together
-from txkin.inference.bursts.data.experiment import describing, experiment
+from txkin.inference.bursts.data.experiment import Experiment, describing, experiment
 from txkin.inference.bursts.fitting import fit_experiment, resolve_model
 from txkin.inference.bursts.reported import Result
 from txkin.inference.bursts.result import Fit, among, analysis_of, in_units
 from txkin.jsonable import jsonable
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
+from txkin.reading.doses import doses
+from txkin.words import doses as dose_words
 from txkin.words import groups as words
-from txkin.words.findings import Advice, Mechanisms
+from txkin.words.findings import Advice, DoseResponse, Mechanisms
+from txkin.words.short import doses as short_doses
 from txkin.words.short import groups as short
 
 #: More groups than this cannot be shown or read, and usually mean that the wrong column was named.
@@ -54,6 +58,9 @@ class Groups(Result):
     #: What the sentences call a group, as in "group treated" or "time 17".
     noun: str = "group"
     _together: Mechanisms | None = None
+    #: If the groups are doses: the mean's `ec50`, `max_fold` and `hill`, each with its `mle`,
+    #: `profile_low` and `profile_high`; the `p_value` of its trend; and its `shape`.
+    dose_response: DoseResponse | None = None
 
     @property
     def unresolved(self) -> list[str]:
@@ -133,6 +140,8 @@ class Groups(Result):
             "paired": self.paired,
             "verdict": self.verdict(),
         }
+        if self.dose_response:
+            data["dose_response"] = self.dose_response.to_dict()
         if self._together:
             asked, every = self.mechanisms(), self.mechanisms(simpler=True)
             data |= {name: getattr(self, name) for name in _JOINT}
@@ -151,6 +160,8 @@ class Groups(Result):
 
     def advice(self) -> Advice | None:
         """Returns the further measurement most likely to settle what is open, if anything is."""
+        if self.dose_response and (for_curve := advice.for_doses(self.dose_response)):
+            return for_curve
         found = {label: fit.findings(sampled=False) for label, fit in self.fits.items()}
         analyses = {label: analysis_of(fit) for label, fit in self.fits.items()}
         return advice.for_groups(analyses, found, self.changes)
@@ -168,13 +179,21 @@ class Groups(Result):
             compared(self.fits[self.reference].model),
             self._together,
             self.shared() if self._together else pd.DataFrame(),
+            self.dose_response,
         )
+
+
+class _Doses(Groups):
+    """Groups that are doses, whose answer is the curve."""
+
+    _short, _writer = short_doses, dose_words
 
 
 def fit_groups(
     counts: Any,
-    groups: Any,
+    groups: Any = None,
     *,
+    dose: Any = None,
     reference: Any = None,
     paired: bool = False,
     changes: str | Sequence[str] | None = None,
@@ -191,12 +210,17 @@ def fit_groups(
 
     Args:
         groups: A label for each cell.
+        dose: In place of `groups`, each cell's dose: a number, or text such as "10 nM" or
+            "vehicle". The doses are then the groups, and the lowest is the reference. The result
+            gains `dose_response`, and bursts are compared at one dose only: the highest, or the
+            one where the mean turns.
         reference: The group to compare with. By default, the first that can be fitted.
         replicate: Each cell's slide, culture or day. Changes are then judged against the scatter
             between replicates. Without them, the result is about these samples only.
         paired: Whether a replicate's label means the same day or donor in every group.
         changes: The only rates that may differ, such as ``["k_on"]``. The groups are then fitted
             together, and share every other rate. "any" compares each choice of one or two rates.
+            That is the default for doses, and "none" turns it off.
         lifetime: As for `fit`; or a dict or Series that gives each group its own.
         half_life: The same.
         noun: What the sentences call a group.
@@ -204,10 +228,10 @@ def fit_groups(
     Returns:
         Each group's fit, and the changes. Print it for the findings in plain words.
     """
-    if groups is None:
-        raise InputError("Give each cell's group.")
-    given = experiment(counts, groups=groups, **describing(options))
-    labels = pd.Categorical(given.group)
+    if groups is None and dose is None:
+        raise InputError("Give each cell's group, or its dose.")
+    given = experiment(counts, groups=groups, dose=dose, **describing(options))
+    labels = pd.Categorical(given.group) if dose is None else _by_dose(given, reference)
     names = [str(label) for label in labels.categories]
     if len(names) > MAX_GROUPS:
         raise InputError(f"There are {len(names):,} groups; the limit is {MAX_GROUPS}.")
@@ -221,6 +245,9 @@ def fit_groups(
         and pd.Series(labels).groupby(given.replicate, observed=True).nunique().max() < 2
     ):
         raise InputError("No replicate's label occurs in two groups, so none can be paired.")
+    if dose is not None:
+        lifetime, half_life = (_for_doses(each, given.dose_unit) for each in (lifetime, half_life))
+        changes = "any" if changes is None else changes
     lifetimes = {
         name: units.lifetime_seconds(_own(lifetime, name), _own(half_life, name)) for name in names
     }
@@ -237,18 +264,81 @@ def fit_groups(
             own = given.rows(labels.codes == code)
             fits[name] = fit_experiment(own, within, lifetime=lifetimes[name], **options)
         first = next((name for name in names if fits[name].estimable), names[0])
+        first = first if dose is None else names[0]
         base = first if reference is None else str(reference)
         analyses = {name: analysis_of(fits[name]) for name in dict.fromkeys([base, *names])}
         spreads = replicates.of_groups([analysis_of(fit).own for fit in fits.values()])
         fits = dict(zip(names, map(among, fits.values(), spreads), strict=True))
         longer = [lifetimes[name] or 1.0 for name in analyses]
+        if given.dose is not None:
+            return _along_doses(given, fits, longer, bool(paired), asked, announce)
         found = Comparison(analyses, longer, bool(paired), asked, announce)
         together = _summed_up(found.together, found.model, found.barred) if found.together else None
     return Groups(fits, base, found.changes, found.model, bool(paired), str(noun), together)
 
 
+def _by_dose(given: Experiment, reference: Any) -> pd.Categorical:
+    """Each row's dose as a label, in rising order. A dose with no counts has none."""
+    if given.group is not None:
+        raise InputError(
+            "Give groups or doses, not both (--by or --dose). To fit one group's doses, pick it "
+            "with --where."
+        )
+    if reference is not None:
+        raise InputError("The lowest dose is the reference. Leave out --reference.")
+    found = _counted_doses(given)
+    if len(found) < dose_response.FEWEST_DOSES:
+        raise InputError(
+            f"A dose-response curve needs cells at {dose_response.FEWEST_DOSES} doses or more, "
+            f"counting 0, and there are {len(found)}. To compare two, give their column to --by."
+        )
+    if len(found) > MAX_TOGETHER:
+        raise InputError(f"There are {len(found):,} different doses; the limit is {MAX_TOGETHER}.")
+    names = [dose_words.label(dose, given.dose_unit) for dose in found]
+    return pd.Categorical.from_codes(pd.Index(found).get_indexer(pd.Index(given.dose)), names)
+
+
+def _counted_doses(given: Experiment) -> list[float]:
+    counted = given.cells.complete & (given.cells.frequency > 0)
+    return np.unique(np.asarray(given.dose)[counted]).tolist()
+
+
+def _for_doses(duration: Any, unit: str | None) -> Any:
+    """Durations by dose, under the doses' labels. One for all stays as it is."""
+    if not isinstance(duration, Mapping | pd.Series):
+        return duration
+    keys, values = zip(*duration.items(), strict=True)
+    found = doses(pd.Series(keys, name=unit))[0]
+    return {dose_words.label(dose, unit): own for dose, own in zip(found, values, strict=True)}
+
+
+def _along_doses(
+    given: Experiment,
+    fits: dict[str, Fit],
+    lifetimes: list[float],
+    paired: bool,
+    asked: list[stimulus.Mechanism],
+    announce: showing.Announce,
+) -> Groups:
+    """The curve and each dose's counts, and then the rates in all the doses that can be fitted."""
+    analyses = {name: analysis_of(fit) for name, fit in fits.items()}
+    samples = [analysis.sample for analysis in analyses.values()]
+    curve = dose_response.fit(_counted_doses(given), given.dose_unit, samples, paired)
+    found = Comparison(analyses, lifetimes, paired, [], announce, bursts_in=())
+    changes = found.changes
+    fitted = {name: analysis for name, analysis in analyses.items() if analysis.estimable}
+    if asked and len(fitted) > 1:
+        longer = [own for name, own in zip(fits, lifetimes, strict=True) if name in fitted]
+        turn = dose_words.label(curve.turn[1], curve.unit) if curve.turn else None
+        at = [turn if turn in list(fitted)[1:] else list(fitted)[-1]]
+        found = Comparison(fitted, longer, paired, asked, announce, at, curve.uncertain_scatter**2)
+        changes = pd.concat([changes, found.changes.query("model != 'any'")], ignore_index=True)
+    together = _summed_up(found.together, found.model, found.barred) if found.together else None
+    return _Doses(fits, next(iter(fits)), changes, found.model, paired, "dose", together, curve)
+
+
 def _mechanisms(model: Model, changes: Any, groups: int) -> list[stimulus.Mechanism]:
-    if changes is None:
+    if changes is None or "".join(changes) == "none":
         return []
     if groups > MAX_TOGETHER:
         raise InputError(f"There are {groups} groups; at most {MAX_TOGETHER} are fitted together.")

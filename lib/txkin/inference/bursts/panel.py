@@ -25,7 +25,7 @@ from txkin.words.findings import Advice
 from txkin.words.groups import noun_for
 from txkin.words.short import panel as short
 
-_PER_CELL = ("frequency", "replicate", "copies", "size")
+_PER_CELL = ("frequency", "replicate", "copies", "size", "dose")
 _DURATIONS = ("half_life", "lifetime")
 _CHANGE = {"low": "fold_low", "high": "fold_high", "model": "comparison_model"}
 
@@ -57,6 +57,23 @@ class Panel(Result):
         barred = [row.parameter in self._barred(row.gene) for row in changes.itertuples()]
         return changes.assign(q_value=q_value, shown=shown(changes, q_value.mask(barred)))
 
+    @cached_property
+    def dose_response(self) -> pd.DataFrame:
+        """If the groups are doses, a row for each gene and each of `ec50`, `max_fold` and `hill`.
+
+        Beside the estimates are the mean's `shape`, and the `p_value` and `q_value` of its trend.
+        """
+        each = {k: getattr(result, "dose_response", None) for k, result in self.genes.items()}
+        curves = {gene: curve for gene, curve in each.items() if curve}
+        if not curves:
+            return pd.DataFrame(columns=["gene", "q_value"])
+        q_values = rules.benjamini_hochberg([curve.p_value for curve in curves.values()])
+        tables = {
+            gene: curve.tidy().assign(q_value=q)
+            for (gene, curve), q in zip(curves.items(), q_values, strict=True)
+        }
+        return pd.concat(tables, names=["gene"]).droplevel(1).reset_index()
+
     def _barred(self, gene: Any) -> list[str]:
         groups = self.genes[gene]
         return groups.barred if isinstance(groups, Groups) else []
@@ -81,6 +98,8 @@ class Panel(Result):
             table = pd.concat([table.merge(changes, on=keys, how="left"), noise], ignore_index=True)
         if not any(isinstance(result, Groups) for result in self.genes.values()):
             table = table.drop(columns="group")
+        if len(self.dose_response):
+            table = pd.concat([table, self.dose_response], ignore_index=True)
         failed = [{"gene": k, "status": f"failed: {why}"} for k, why in self.failures.items()]
         return pd.concat([table, pd.DataFrame(failed)], ignore_index=True) if failed else table
 
@@ -97,7 +116,13 @@ class Panel(Result):
         """Returns the result as plain data, with None for an unbounded or undefined number."""
         genes = {gene: result.to_dict() for gene, result in self.genes.items()}
         genes |= {gene: {"status": "failed", "error": why} for gene, why in self.failures.items()}
+        for gene, q_value in self._trends.items():
+            genes[str(gene)]["dose_response"]["q_value"] = q_value
         return {"genes": genes, "changes": jsonable(self.changes.to_dict("records"))}
+
+    @property
+    def _trends(self) -> pd.Series:
+        return self.dose_response.groupby("gene", sort=False)["q_value"].first()
 
     def advice(self) -> Advice | None:
         """Returns the further measurement most likely to settle the most that is open."""
@@ -126,7 +151,7 @@ class Panel(Result):
         found = {key: fit.findings(sampled=False) for key, fit in self.fits().items()}
         compared = {k: v.findings() for k, v in self.genes.items() if isinstance(v, Groups)}
         sampled = [fit.findings() for fit in self.fits().values() if fit.is_sampled]
-        return words.Genes(found, compared, self.changes, self.failures, sampled)
+        return words.Genes(found, compared, self.changes, self.failures, sampled, self._trends)
 
 
 def fit_panel(
@@ -146,8 +171,8 @@ def fit_panel(
 
     Args:
         cells: A row for each gene in each cell, as `read_counts(..., gene=...)` gives it. It has
-            the columns `gene` and `count`, and may have `group`, `replicate`, `copies`, `size`,
-            `frequency`, and `half_life` or `lifetime` in seconds. Others are ignored.
+            the columns `gene` and `count`, and may have `group` or `dose`, `replicate`, `copies`,
+            `size`, `frequency`, and `half_life` or `lifetime` in seconds. Others are ignored.
         reference: The group to compare with; by default the first. A gene that lacks it uses its
             own first.
         half_life: One for all, or a dict by gene, whose values may be dicts by group. A gene with
@@ -220,6 +245,9 @@ def fit_rows(
     for name in _DURATIONS:
         if options.get(name) is None:
             options[name] = _from_column(rows, name)
+    if "dose" in rows:
+        groups = rows.get("group")
+        return fit_groups(rows["count"], groups, reference=reference, paired=paired, **options)
     if "group" not in rows:
         if paired:
             raise InputError("Replicates are paired across groups, and no groups are given.")
@@ -260,12 +288,13 @@ def _from_column(rows: pd.DataFrame, name: str) -> float | dict[str, float] | No
     """The one duration of these rows, or that of each group."""
     if name not in rows or rows[name].isna().all():
         return None
-    labels = rows["group"].astype(str) if "group" in rows else np.zeros(len(rows))
+    by = next((column for column in ("dose", "group") if column in rows), None)
+    labels = rows[by].astype(str) if by else np.zeros(len(rows))
     values = rows[name].groupby(labels)
     if values.nunique().max() > 1:
         raise InputError(f"The {name} differs between cells of one gene and group.")
     each = {str(k): units.seconds(value) for k, value in values.first().dropna().items()}
-    return each if "group" in rows else next(iter(each.values()))
+    return each if by else next(iter(each.values()))
 
 
 def _cause(error: object) -> str:

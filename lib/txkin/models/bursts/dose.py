@@ -1,5 +1,7 @@
 """How much of its greatest effect a dose has: the Hill curve."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -21,3 +23,12 @@ def saturation(dose: ArrayLike, ec50: ArrayLike, hill: ArrayLike) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         odds = np.asarray(hill, float) * (np.log(dose) - np.log(ec50))
     return np.where(dose == 0, 0.0, np.where(dose == ec50, 0.5, special.expit(odds)))
+
+
+def log_fold(log_dose: ArrayLike, log_max: ArrayLike, log_ec50: ArrayLike, hill: Any) -> np.ndarray:
+    """Returns ln(1 + (F - 1)·saturation), from the logarithms of the dose, of F and of the EC50.
+
+    It stays exact where F and the EC50 grow without end, as they do short of a plateau.
+    """
+    odds = hill * np.subtract(log_dose, log_ec50)
+    return np.logaddexp(special.log_expit(-odds), np.add(log_max, special.log_expit(odds)))

@@ -38,7 +38,7 @@ def brief(result: Comparison, advice: Advice | None) -> Brief:
     if means.empty:
         verdict = [text for topic, text in said.items() if topic.startswith("change")][:3]
         paragraph = methods.paragraph(list(result.found.values()))
-        return Brief(verdict, "", _overview(result), [], paragraph, _measured(result), "", assumed)
+        return Brief(verdict, "", overview(result), [], paragraph, measured(result), "", assumed)
     paragraph = methods.paragraph(
         list(result.found.values()),
         methods.comparison(result.changes, bool(first.rivals), result.paired),
@@ -57,9 +57,9 @@ def brief(result: Comparison, advice: Advice | None) -> Brief:
     caption += f" {SHOWN}" * bool(result.changes["shown"].any())
     if any(groups.only_suggested(row, row.p_adjusted) for row in means.itertuples()):
         caption += f" {groups.UNADJUSTED}"
-    table = _overview(result) if several else _one_change(result)
+    table = overview(result) if several else _one_change(result)
     limits, next_step = _limits(result, means), advising.sentence(advice)
-    return Brief(verdict, caption, table, limits, paragraph, _measured(result), next_step, assumed)
+    return Brief(verdict, caption, table, limits, paragraph, measured(result), next_step, assumed)
 
 
 def name(result: Comparison, *labels: str) -> str:
@@ -94,7 +94,8 @@ def cell(row: Any, mark: str = "*") -> str:
     return f"{text} {mark}" if row.shown else f"{text}  "
 
 
-def _measured(result: Comparison) -> str:
+def measured(result: Comparison, among: str = "") -> str:
+    """Returns what was measured. The cells are `among` so many groups, unless that is given."""
     found = result.found.values()
     fewest, most = (end(fit.n_replicates for fit in found) for end in (min, max))
     each = " to ".join(map(str, dict.fromkeys([fewest, most])))
@@ -102,7 +103,8 @@ def _measured(result: Comparison) -> str:
     cells = counted(sum(fit.n_cells for fit in found), "cell")
     sized = result.found[result.reference].reference_size is not None
     allowed = " They are compared at equal cell size." * sized
-    return f"{cells} in {counted(len(found), 'group')}, with {replicates}.{allowed}"
+    among = among or f"in {counted(len(found), 'group')}"
+    return f"{cells} {among}, with {replicates}.{allowed}"
 
 
 def _level(result: Comparison) -> str:
@@ -251,7 +253,8 @@ def _one_change(result: Comparison) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, "index", columns=["fold change", RANGE])
 
 
-def _overview(result: Comparison) -> pd.DataFrame:
+def overview(result: Comparison) -> pd.DataFrame:
+    """Returns a row for each group: its cells, its mean and its fold changes."""
     rows = {
         label: {
             "cells": f"{fit.n_cells:,}",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from txkin.models.bursts.quantities import BURSTS
 from txkin.words import advice as advising
-from txkin.words import groups, panel
+from txkin.words import doses, groups, panel
 from txkin.words.findings import Advice, Findings
 from txkin.words.groups import direction
 from txkin.words.layout import Brief
@@ -32,14 +32,19 @@ def brief(result: Genes, advice: Advice | None) -> Brief:
     genes = list(dict.fromkeys(name for name, _ in result.found))
     cells = pd.Series([fit.n_cells for fit in result.found.values()])
     labels = {group for _, group in result.found}
+    among, noun = ("at", "dose") if len(result.trends) else ("in", "group")
     measured = counted(len(genes) + len(result.failures), "gene")
-    measured += f" in {len(labels)} groups" * (len(labels) > 1)
+    measured += f" {among} {len(labels)} {noun}s" * (len(labels) > 1)
     span = " to ".join(f"{n:,}" for n in dict.fromkeys([cells.min(), cells.max()]))
-    measured += f", with {span} cells for each{' gene and group' * (len(labels) > 1)}."
+    measured += f", with {span} cells for each{f' gene and {noun}' * (len(labels) > 1)}."
     if any(fit.reference_size is not None for fit in result.found.values()):
         measured += " Counts are taken at equal cell size."
     tested = len(result.changes) and result.changes["p_value"].notna().any()
-    verdict, caption, table, limits = _compared(result) if tested else _alone(result)
+    limits: list[str] = []
+    if len(result.trends):
+        verdict, caption, table = doses.across_genes(result.compared, result.trends)
+    else:
+        verdict, caption, table, limits = _compared(result) if tested else _alone(result)
     if result.failures:
         name, why = next(iter(result.failures.items()))
         others = _named(list(result.failures)[1:])

@@ -1,6 +1,6 @@
 """One gene's groups, compared with the first of them: each fitted alone, or all together."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,8 @@ class Comparison:
     Args:
         lifetimes: Each group's mRNA lifetime, in any one unit.
         asked: The mechanisms under which to fit the groups together, if any.
+        bursts_in: The later groups whose bursts are compared, if not all.
+        between: A variance between samples, for a joint fit to allow for if no replicates show one.
 
     Attributes:
         model: The model under which most folds in bursts are estimated.
@@ -41,7 +43,11 @@ class Comparison:
         paired: bool,
         asked: Sequence[Mechanism],
         announce: Announce,
+        bursts_in: Collection[str] | None = None,
+        between: float | None = None,
     ) -> None:
+        self._bursts_in = list(groups)[1:] if bursts_in is None else bursts_in
+        self._assumed = between
         self._labels, self._groups = list(groups), list(groups.values())
         self._longer = np.log(np.divide(lifetimes, lifetimes[0]))
         self._pairs = (
@@ -79,6 +85,9 @@ class Comparison:
     def _offsets(self) -> Offsets:
         """What the scatter between replicates does to each group's level and speed."""
         level, n = self._scatters["mean"], [len(group.sample.replicates) for group in self._groups]
+        if not level[0].df.all() and self._assumed is not None:
+            variance = np.full((len(n), 2), max(self._assumed, _LEAST_VARIANCE))
+            return Offsets(self._longer, 0 * variance, variance)
         if not level[0].df.all():
             return Offsets(self._longer, *np.empty((2, len(n), 0)))
         between = [_between(spread) for spread in (level[0], self._spreads[0]["burst_frequency"])]
@@ -94,13 +103,16 @@ class Comparison:
         if together:
             announce("Finding the intervals")
             names = [*together.rates, *(name for name in names if name.startswith("burst_"))]
-            joint = together.folds(self.model, names)
+            later = [self._labels.index(label) for label in self._bursts_in]
+            joint = dict(zip(later, together.folds(self.model, names, later), strict=True))
         for g, (label, group) in enumerate(zip(self._labels[1:], self._groups[1:], strict=True)):
             announce(f"Comparing {label} with {self._labels[0]}")
             spreads = {name: each[g] for name, each in self._scatters.items()}
             counted = changes.in_counts(self._counted[0], self._counted[g + 1], spreads)
-            if together:
-                bursts, models = dict(zip(names, joint[g, :, None], strict=True)), [self.model]
+            if label not in self._bursts_in:
+                bursts, models = changes.Folds(), []
+            elif together:
+                bursts, models = dict(zip(names, joint[g + 1][:, None], strict=True)), [self.model]
             else:
                 # Where mRNA lives longer, an unchanged rate is higher per lifetime.
                 null = {k: self._longer[[g + 1]] * (k != "burst_size") for k in names}

@@ -113,8 +113,8 @@ class Together:
         ends = profile.intervals(likelihood, [survey], every)
         return np.column_stack([profile.estimates(likelihood, [survey], every, ends)[0], ends[0]])
 
-    def folds(self, model: str, names: Sequence[str]) -> np.ndarray:
-        """Returns the fold, its interval and its p-value, by later group and quantity.
+    def folds(self, model: str, names: Sequence[str], later: Sequence[int]) -> np.ndarray:
+        """Returns the fold, its interval and its p-value, by quantity, for some `later` groups.
 
         The folds are those of one model's best mechanism. The rest hold across mechanisms and
         models. For the work to grow only as the groups, each is profiled with the reference and
@@ -124,14 +124,12 @@ class Together:
             [group.solution.model.moments(group.solution.values)[0][0] for group in self.groups]
         )
         furthest = [g for g in np.argsort(-np.abs(means - means[0])).tolist() if g]
-        members = np.array(
-            [[0, g, *[h for h in furthest[:2] if h != g][:1]] for g in range(1, len(means))]
-        )
+        members = np.array([[0, g, *[h for h in furthest[:2] if h != g][:1]] for g in later])
         widest = [m for m in self.asked if len(m) == max(map(len, self.asked))]
         null, (chosen, *rivals) = np.zeros((len(members), len(names))), self.fits.values()
         likelihood, survey, _ = self.fits[model][self.best(model)]
         own = likelihood.values(likelihood.by_group(survey.best.x[None]), likelihood.members[0])[1]
-        best = (own[1:] - own[0])[
+        best = (own[list(later)] - own[0])[
             :, [list(likelihood.groups.model.quantities).index(k) for k in names]
         ]
         best = np.where(np.abs(best) < FAR, best.round(12), np.copysign(np.inf, best))
