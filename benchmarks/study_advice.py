@@ -45,7 +45,7 @@ def one_gene(rng):
         return txkin.fit(cells(rng, n, **gene), posterior=False)
 
     advice = fitted(n).advice()
-    if advice is None or advice.question == "noise":
+    if advice is None or advice.question not in ("bursting", "range"):
         return None
 
     def settled(fit):

@@ -240,7 +240,7 @@ def finite_rates(row):
 def judge_response(rng, folder, options):
     cells, named, truth = random_experiments.course(rng)
     cells.to_csv(folder / "cells.csv", index=False)
-    result = run("response", folder / "cells.csv", *named, *options)
+    result = run("response", folder / "cells.csv", "--protocol", "step", *named, *options)
     analysis, ll = result._analysis, 0.0
     history, times = analysis.history(analysis.best), analysis.course.times
     for level, copies, first, m, weight in analysis.course.conditions(analysis.highest):

@@ -20,6 +20,8 @@ from .inference.bursts.priors import ThermodynamicPrior as ThermodynamicPrior
 from .inference.bursts.priors import WeakPrior as WeakPrior
 from .inference.bursts.replication import find_replication_age as find_replication_age
 from .inference.bursts.response.fitting import fit_response as fit_response
+from .inference.bursts.response.genes import Responses as Responses
+from .inference.bursts.response.genes import fit_responses as fit_responses
 from .inference.bursts.response.result import Response as Response
 from .inference.bursts.result import Fit as Fit
 from .inference.bursts.result import largest_count_p as largest_count_p

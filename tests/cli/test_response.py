@@ -88,7 +88,7 @@ def test_a_column_of_replicates_is_found(command, frame, file):
 
 def test_faults_in_the_table_are_named(command, frame, file):
     frame.assign(gene=["MYC", "FOS"] * 200).to_csv(file, index=False)
-    assert "Pick one with --where 'gene=MYC'" in command(
+    assert "with --gene, or pick one with --where 'gene=MYC'" in command(
         "response", file, "--time", "minutes", code=2
     )
     frame.replace({"minutes": {0: "DMSO"}}).to_csv(file, index=False)

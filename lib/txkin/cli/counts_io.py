@@ -93,7 +93,7 @@ def deliver(result: Any, rows: "pd.DataFrame", args: argparse.Namespace) -> None
 
 
 def _inputs(args: argparse.Namespace) -> list[str]:
-    others = [args.model, getattr(args, "half_life", None)]
+    others = [args.model, args.half_life, getattr(args, "signal", None)]
     return [*args.files, *(x for x in others if x and os.path.isfile(os.path.expanduser(x)))]
 
 
@@ -116,7 +116,7 @@ def _say_written(out: str, names: list[str]) -> None:
 def _classes_by_area(rows: "pd.DataFrame") -> str:
     one, two = (((rows["copies"] == n) * rows.get("frequency", 1)).sum() for n in (1, 2))
     return (
-        f"By area, {one:,} cells have one copy and {two:,} have two. That assumes a culture "
-        "in steady "
-        "exponential growth, with the gene copied a third of the way through the cell cycle."
+        f"By area, {one:,} cells have one copy and {two:,} have two. That assumes a culture in "
+        "steady exponential growth, with the gene copied a third of the way through the cell "
+        "cycle."
     )

@@ -9,6 +9,7 @@ from txkin.cli.drawing import Picture
 from txkin.cli.fit_files import group_folders
 from txkin.inference.bursts.groups import Groups
 from txkin.inference.bursts.panel import Panel
+from txkin.inference.bursts.response.genes import Responses
 from txkin.inference.bursts.response.result import Response
 from txkin.inference.bursts.result import Fit
 from txkin.plots.bursts import comparisons, counts, doses, estimates
@@ -18,12 +19,14 @@ from txkin.words.numbers import counted
 
 # More histograms than this would fill a page of the report.
 _MOST_HISTOGRAMS = 12
+# And more than this would take many seconds to draw.
+_MOST_TIMES = 40
 # With counts above this, profile curves take many seconds.
 _MOST_FOR_PROFILES = 3000
 
 
 def pictures(
-    result: Fit | Groups | Panel | Response, title: str, by: str, every: bool
+    result: Fit | Groups | Panel | Response | Responses, title: str, by: str, every: bool
 ) -> Iterator[Picture]:
     """Yields the figures, with the one for a paper first.
 
@@ -31,6 +34,11 @@ def pictures(
         by: What the groups are.
         every: Whether to draw each group's own figures, and profile curves even if they are slow.
     """
+    if isinstance(result, Responses):
+        caption = "Each gene's mRNA half-life, with its 95% range."
+        return iter(
+            [Picture("genes", partial(over_time.half_lives_figure, result, title=title), caption)]
+        )
     if isinstance(result, Response):
         return _response(result, title)
     if isinstance(result, Panel):
@@ -144,15 +152,22 @@ def _panel(panel: Panel, title: str) -> Iterator[Picture]:
 
 def _response(response: Response, title: str) -> Iterator[Picture]:
     replicates = response.slides()["replicate"].nunique()
-    cells = f"{response.n_cells:,} cells at {len(response.times())} times"
+    times = response.times()
+    cells = f"{response.n_cells:,} cells at {times.index.nunique()} times"
+    cells += f" in {replicates} replicates" * (replicates > 1)
     points = "Each point is one time" + " in one replicate" * (replicates > 1)
+    if "dose" in times:
+        what = "(A) The mean count over time at each dose, and (B) against the dose at one time"
+    else:
+        what = "(A) The mean count and (B) the noise over time"
+    bars = ", and bars are two standard errors of its mean" * (response.lead is None)
     yield Picture(
         "moments",
         partial(over_time.moments_figure, response, title=title),
-        f"(A) The mean count and (B) the noise over time, from {cells}"
-        f"{f' in {replicates} replicates' * (replicates > 1)}. {points}, and bars are two standard "
-        "errors of its mean. The line is the best fit.",
+        f"{what}, from {cells}. {points}{bars}. The best fit is drawn as a line.",
     )
+    if len(times) > _MOST_TIMES:
+        return
     yield Picture(
         "distributions",
         partial(over_time.distributions_figure, response, title=title),

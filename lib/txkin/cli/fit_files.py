@@ -9,6 +9,7 @@ import pandas as pd
 from txkin import writing
 from txkin.inference.bursts.groups import Groups
 from txkin.inference.bursts.panel import Panel
+from txkin.inference.bursts.response.genes import Responses
 from txkin.inference.bursts.response.result import Response
 from txkin.inference.bursts.result import Fit
 
@@ -18,7 +19,7 @@ _RESULT = re.compile(
 )
 
 
-def write(result: Fit | Groups | Panel | Response, folder: Path) -> None:
+def write(result: Fit | Groups | Panel | Response | Responses, folder: Path) -> None:
     """Write the tables, and each posterior but a panel's."""
     if isinstance(result, Groups):
         stacked = pd.concat({k: fit.tidy() for k, fit in result.fits.items()}, names=["group"])
@@ -35,7 +36,7 @@ def write(result: Fit | Groups | Panel | Response, folder: Path) -> None:
     if isinstance(result, Response):
         _mechanisms(result, folder)
         writing.write_csv(result.times(), folder / "times.csv", index=True)
-    if not isinstance(result, Panel):
+    if not isinstance(result, Panel | Responses):
         _chains(result, folder)
 
 

@@ -26,22 +26,38 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
         help="CSV, TSV, text or Excel, with a row per cell or a histogram for each time. With a "
         "file for each time or replicate, give --time file or --replicate file",
     )
-    fit_options.add_table(parser.add_argument_group("the table"))
+    fit_options.add_table(table := parser.add_argument_group("the table"))
+    table.add_argument(
+        "--gene", metavar="NAME", help="each row's gene, in a long table: fit each one"
+    )
     experiment = parser.add_argument_group("the experiment")
     add = experiment.add_argument
     add("--time", required=True, metavar="NAME", help="each row's time: 30, 30 min or 0.5 h")
     add(
         "--protocol",
-        choices=["step", "pulse", "block"],
-        default="step",
+        choices=["auto", "step", "gradual", "pulse", "block"],
+        default="auto",
         type=str.lower,
-        help="rates change once (default), rates change twice, or transcription is blocked",
+        help="block if transcription was stopped, as by actinomycin D. By default the stimulus may "
+        "act suddenly or gradually, and may wear off; step, gradual or pulse assumes one shape",
+    )
+    arms = experiment.add_mutually_exclusive_group().add_argument
+    arms("--by", metavar="NAME", help="conditions to compare, whose resting cells are alike")
+    arms("--dose", metavar="NAME", help="each row's dose, to fit a dose-response curve too")
+    add(
+        "--signal",
+        metavar="FILE",
+        help="times and levels of a measured signal that drives the gene",
+    )
+    add(
+        "--half-life", metavar="25min", help="the mRNA's half-life in resting cells, if it is known"
     )
     add(
         "--changes",
         nargs="+",
         metavar="RATE",
-        help="the rates that may change (default: compare every choice of one or two)",
+        help="the rates that may change, of k_on, k_off, r and decay (default: try each choice of "
+        "one or two)",
     )
     add(
         "--time-unit",
@@ -58,7 +74,7 @@ def add_parser(subparsers: Any) -> argparse.ArgumentParser:
 def run(args: argparse.Namespace) -> None:
     """Read the counts, fit them, write the files and print the result."""
     from txkin.inference.bursts.fitting import resolve_model
-    from txkin.inference.bursts.response.fitting import fit_response
+    from txkin.inference.bursts.response.genes import fit_course, fit_responses
     from txkin.reading.stack import SeveralGenes
 
     counts_io.check_output(args)
@@ -66,23 +82,33 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Name the column of times with --time.")
     with results.optional_messages(), options.compile_notice():
         model = resolve_model(args.model)
+        asked = {
+            "time": args.time,
+            "group": args.by or "none",
+            "dose": args.dose,
+            "gene": args.gene,
+        }
         try:
-            rows = counts_io.read(args, {"time": args.time, "group": "none"}, {})
+            rows = counts_io.read(args, asked, {})
         except SeveralGenes as error:
-            raise InputError(f"{error.fault} Pick one with --where {error.example!r}.") from None
+            raise InputError(
+                f"{error.fault} Fit each with --gene, or pick one with --where {error.example!r}."
+            ) from None
         unit = rows.attrs["time_unit"] or args.time_unit
         if args.time_unit not in (None, unit):
             raise InputError(f"The table gives its times in {unit}s, and not in {args.time_unit}s.")
-        result = fit_response(
-            rows["count"],
-            rows["time"],
+        result = (fit_responses if "gene" in rows else fit_course)(
+            rows,
             args.protocol,
             changes=args.changes and "+".join(args.changes),
+            signal=args.signal,
+            half_life=args.half_life,
             model=model,
             time_unit=unit,
-            posterior=args.posterior and bool(args.details or args.json or args.out),
+            posterior=args.posterior
+            and bool(args.details or args.json or args.out)
+            and not args.gene,
             progress=True,
-            **{name: rows.get(name) for name in ("frequency", "replicate", "copies", "size")},
             **{name: getattr(args, name) for name in counts_io.SETTINGS},
         )
         counts_io.deliver(result, rows, args)

@@ -30,6 +30,8 @@ _LOG_ABSOLUTE, _LOG_RELATIVE = np.log(1e-12), np.log(1e-6)
 # The floor is set this much lower than seems needed, so that a second try is rare.
 _MARGIN = 1.0
 _GROWTH = 1.6
+# However much error is allowed, a step is held to a ten-thousandth of each probability.
+_MOST_SLACK = np.log(1e4)
 # The rate that ends a wait so long that it reaches the steady state.
 _NEVER = 1e-150
 
@@ -190,7 +192,10 @@ def follow(
     too much work, and the logarithm of the bound on the error of the cut.
     """
     each, least, failed = (len(states) ** 2 + 1) * WIDTH, simd.full(0), simd.full(0)
-    errors = stepping.TOLERANCE, simd.exp(log_floor + LOG_SCALE)
+    errors = (
+        stepping.TOLERANCE * np.exp(min(max(wanted.slack, 0.0), _MOST_SLACK)),
+        simd.exp(log_floor + LOG_SCALE),
+    )
     passes = wanted.most_work / levels
     decays, log_error = simd.full(0), simd.full(-np.inf)
     for j in range(len(wanted.times)):

@@ -57,6 +57,24 @@ _SAID = {
         "more replicates. About {amount} at each dose should narrow the EC50 to a {gain}-fold "
         "range."
     ),
+    ("replicates", "recurs"): (
+        "repeat the experiment in another culture (--replicate). These ranges are for this one "
+        "sample."
+    ),
+    (
+        "half-life",
+        "clock",
+    ): "the mRNA's half-life (--half-life), to give the frequency in real time.",
+    ("half-life", "rate"): (
+        "the mRNA's half-life in resting cells (--half-life). It would tell a change at the "
+        "promoter from a change in decay."
+    ),
+    ("half-life", "signal"): (
+        "the mRNA's half-life in resting cells (--half-life). It would tell a slow signal from a "
+        "long-lived mRNA."
+    ),
+    ("times", "plateau"): "later samples. The change may not be complete by the last one.",
+    ("times", "block"): "two more times after the block. They would show if it is late or partial.",
     ("half-life", "decay"): (
         "the mRNA's half-life in each condition (--half-life). It would tell a change at the "
         "promoter from a change in decay."
@@ -74,5 +92,5 @@ def sentence(advice: Advice | None) -> str:
         text = _TOO_MANY
     genes = number(float(f"{advice.gain:.2g}") // 1)
     amounts = {"amount": f"{advice.amount or 0:,}", "gain": round_number(advice.gain, 2)}
-    about = f" for {advice.example}, which is typical" if advice.example else ""
+    about = f" a typical gene here, such as {advice.example}" if advice.example else ""
     return f"What would help{about}: {text.format(genes=genes, doses=advice.doses, **amounts)}"

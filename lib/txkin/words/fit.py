@@ -243,10 +243,9 @@ def _across_models(found: Findings) -> str:
         return "The counts reject every model without bursts."
     size, frequency, on = (any_range(found, q.name) for q in BURSTS)
     return (
-        f"Whichever of the {listed(['two-state', *found.rivals])} models "
-        "is true, the 95% ranges are: "
-        f"burst frequency {frequency}{_with(frequency, found.unit)}; "
-        f"burst size {size}{_with(size, 'mRNAs')}; share of time on {on}."
+        f"Whichever of the {listed(['two-state', *found.rivals])} models is true, the 95% ranges "
+        f"are: burst frequency {frequency}{_with(frequency, found.unit)}; burst size "
+        f"{size}{_with(size, 'mRNAs')}; share of time on {on}."
     )
 
 
@@ -334,8 +333,7 @@ def _simpler(found: Findings) -> str:
     if bursty >= LEVEL:
         return (
             "The simpler negative binomial (instantaneous bursts) does as well as the two-state "
-            f"model ({p_value(bursty)}); "
-            f"a Poisson does not ({p_value(poisson)})."
+            f"model ({p_value(bursty)}); a Poisson does not ({p_value(poisson)})."
         )
     return (
         f"No simpler model does as well as the two-state one: neither the negative binomial "

@@ -132,8 +132,7 @@ def sentences(result: Comparison) -> dict[str, str]:
         out["bursting"] = (
             f"The counts do not prove that the gene bursts in {where}: a gene that is always on "
             "would look the same, if cells differ in how fast they transcribe, grow or were "
-            "counted "
-            "twice."
+            "counted twice."
         )
     if strays := [label for label, fit in result.found.items() if fit.stray]:
         out["stray"] = fit_words.strays(result.named(strays))

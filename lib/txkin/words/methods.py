@@ -81,9 +81,8 @@ def matrix(how: Mapping[Hashable, Any]) -> str:
     """Returns how a table of genes was made, given its `attrs`."""
     counts = "newly made mRNAs of each gene were" if how["labelled"] else "counts of each gene were"
     said = [
-        f"The {counts} fitted by maximum likelihood to the {how['model']} model of a "
-        "promoter, with "
-        f"{software()}. Intervals are 95% profile-likelihood intervals (Wilks 1938)."
+        f"The {counts} fitted by maximum likelihood to the {how['model']} model of a promoter, "
+        f"with {software()}. Intervals are 95% profile-likelihood intervals (Wilks 1938)."
     ]
     if how["size_factors"]:
         said.append("Each cell's rate of transcription was multiplied by its size factor.")

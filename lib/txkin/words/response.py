@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from txkin.models.bursts.quantities import Quantity
-from txkin.models.bursts.stimulus import PROTOCOLS
+from txkin.models.bursts.stimulus import Shape
 from txkin.rules import AIC_CUT, LEVEL
 from txkin.time_units import SYMBOLS
 from txkin.words import fit
@@ -16,11 +16,13 @@ from txkin.words.layout import Parts, split
 from txkin.words.methods import power, software
 from txkin.words.numbers import estimate, interval, listed, number, p_value, round_number
 
-_LEAD = ("misfit", "sampler", "data", "verdict", "timing", "rivals")
+_LEAD = ("misfit", "sampler", "data", "verdict", "timing", "conditions", "rivals")
 _PROTOCOLS = {
-    "step": "after a delay, some rates change and stay changed",
+    "step": "after a delay, some rates change at once and stay changed",
+    "gradual": "after a delay, some rates change, at once or at a steady pace, and stay changed",
     "pulse": "after a delay, some rates change, and at a second time they change again",
     "block": "after a delay, transcription falls to a share of itself",
+    "signal": "after a delay, some rates follow the measured signal",
 }
 
 
@@ -44,23 +46,39 @@ class Findings(Fitted):
     rivals: dict[str, float]
     means: dict[str, float]
     dispersion: float
-    #: The time at which the mean is most clearly far from rest; the means at rest and then;
-    #: and the 95% interval of their ratio.
-    furthest: tuple[float, float, float, float, float]
-    #: The times at which the mean clearly changes its direction.
-    turns: list[float]
+    #: By condition or dose, with no model: the `time` at which the `mean` is most clearly far from
+    #: that at `rest`, and the 95% interval of their ratio (`low`, `high`).
+    means_seen: pd.DataFrame
+    #: The time at which the mean clearly turns back, if it does.
+    turn: float | None
+    #: The widest shape that was fitted, under which the intervals hold.
+    shape: Shape
+    dropped: list[str]
+    #: The half-life at rest, if it was given.
+    resting_half_life: float | None
+    groups: pd.DataFrame
+    lead: str | float | None
+    difference: dict[str, float] | None
+    dose_unit: str | None
     #: The time and count of a cell that the fit all but forbids.
     stray: tuple[float, int] | None
     #: Whether two or more replicates follow most of the course.
     crossed: bool
     copies_given: bool
 
+    @property
+    def furthest(self) -> pd.Series:
+        """The row of `means_seen` with the clearest change."""
+        seen = self.means_seen
+        least = seen["low"].where(seen["low"] > 1, 1 / seen["high"])
+        return seen.iloc[least.argmax()]
+
 
 def sentences(found: Findings) -> dict[str, str]:
     """Returns the findings by topic, in the order in which they are read. Any misfit is first."""
     out = {"misfit": misfit(found) or ""} | fit.warnings(found)
     out |= {"data": _data(found), "verdict": _verdict(found), "timing": _timing(found)}
-    out["rivals"] = _rivals(found)
+    out |= {"conditions": _conditions(found), "rivals": _rivals(found)}
     out |= {"fit": "" if out["misfit"] else _fits(found), "scope": _scope(found)}
     return {topic: text for topic, text in out.items() if text}
 
@@ -70,17 +88,16 @@ def misfit(found: Findings) -> str | None:
     said = []
     if found.dispersion > 1:
         test = chi_squared(found.means)
-        if len(found.turns) >= PROTOCOLS[found.protocol]:
-            turn = at_time(found, found.turns[PROTOCOLS[found.protocol] - 1])
-            pulse = "" if found.protocol == "pulse" else "Fit a pulse, or "
+        if found.turn and found.shape.changes == 1 and not found.shape.signal:
             said.append(
-                f"A {found.protocol} cannot follow the means, which turn at {turn} ({test}). "
-                + f"{pulse}leave out the later times.".capitalize()
+                "A single change cannot follow the means, which turn at "
+                f"{at_time(found, found.turn)} ({test}). A pulse can, with four or more times "
+                "after the stimulus and no --protocol."
             )
         else:
             said.append(
                 f"The means lie further from the fitted curve than chance allows ({test}): slides "
-                f"differ, or a {found.protocol} is too simple."
+                f"differ, or the shape of the stimulus is too simple."
             )
         said.append(
             "So read the fit's numbers as rough. To allow for that, its intervals were made about "
@@ -88,12 +105,12 @@ def misfit(found: Findings) -> str | None:
         )
     if found.goodness["p_value"] < LEVEL:
         tests = found.times["p_value"]
-        worst = [round_number(t) for t in tests.index[tests < LEVEL / len(tests)]]
+        worst = [round_number(t) for t in tests.index[tests < LEVEL / len(tests)].unique()]
         where = f", most clearly at {listed(worst)} {_unit(found)}".rstrip() if worst else ""
         said.append(
             "Even the best mechanism does not fit the histograms "
-            f"({chi_squared(found.goodness)}){where}. "
-            f"So the {found.model.name} model is only a rough description."
+            f"({chi_squared(found.goodness)}){where}. So the {found.model.name} model is only a "
+            "rough description."
         )
     if found.stray:
         said.append(
@@ -107,7 +124,9 @@ def unit_of(quantity: Quantity, time_unit: str | None) -> str:
     """Returns a quantity's unit, or nothing if it has none."""
     time = time_unit or "unit of time"
     lengths = f"{time_unit}s" if time_unit else "units of time"
-    return {"rate": f"per {time}", "time": lengths, "mRNAs": "mRNAs"}.get(quantity.kind, "")
+    return {"rate": f"per {time}", "time": lengths, "duration": lengths, "mRNAs": "mRNAs"}.get(
+        quantity.kind, ""
+    )
 
 
 def table(found: Findings) -> pd.DataFrame:
@@ -133,20 +152,45 @@ def parts(found: Findings) -> Parts:
     lead, rest = split(sentences(found), *_LEAD)
     allowed = " under two states. One is plausible if any model allows it" * bool(found.rivals)
     ranking = [f"The mechanisms, each at its best{allowed}:", _mechanisms(found)]
-    return [*lead, _heading(found), table(found), *ranking, "Each time:", _times(found), *rest]
+    groups: Parts = ["Each condition, with 95% intervals:", _groups(found)] * bool(
+        len(found.groups)
+    )
+    return [
+        *lead,
+        _heading(found),
+        table(found),
+        *ranking,
+        *groups,
+        "Each time:",
+        _times(found),
+        *rest,
+    ]
 
 
 def methods(found: Findings) -> str:
     """Returns how the fit was made."""
     said = [
-        f"The counts of single cells at {len(found.times)} times were fitted by maximum likelihood "
-        f"to the {found.model.name} model ({found.model.words}), with {software()}. "
-        f"Cells began in the steady state, and {_PROTOCOLS[found.protocol]}. The master equation "
+        f"The counts of single cells at {found.times.index.nunique()} times were fitted by "
+        f"maximum likelihood to the {found.model.name} model ({found.model.words}), with "
+        f"{software()}. Cells began in the steady state, and {_shape(found)}. The master equation "
         "was solved by finite state projection (Munsky and Khammash 2006).",
         f"A rate was taken to change if it did in every mechanism within {AIC_CUT:g} of the "
         "lowest AIC. Intervals are 95% profile-likelihood intervals across mechanisms. The "
         "histograms, and the means, were tested by chi-squared.",
     ]
+    if not found.shape.abrupt:
+        said.append("Smooth changes were followed by a Magnus method (Blanes and Moan 2006).")
+    if found.resting_half_life:
+        said.append(
+            f"The half-life at rest was fixed at {at_time(found, found.resting_half_life)}."
+        )
+    if found.difference:
+        said.append(
+            "The conditions shared their resting rates, and were compared by likelihood ratio, "
+            "scaled by the misfit of the means."
+        )
+    elif found.lead:
+        said.append("The doses shared their times, and each fold followed one Hill curve.")
     if found.rivals:
         said.append(
             "The choice of mechanisms, and the ranges across models, also allow for the "
@@ -174,11 +218,42 @@ def methods(found: Findings) -> str:
 
 
 def _data(found: Findings) -> str:
-    times = found.times
-    text = f"{times['cells'].sum():,} cells at {len(times)} times"
-    text += f", from {round_number(times.index[0])} to {at_time(found, times.index[-1])}"
+    times = found.times.index
+    text = f"{found.times['cells'].sum():,} cells at {times.nunique()} times"
+    text += f", from {round_number(times.min())} to {at_time(found, times.max())}"
     text += fit.replicates_and_missing(found, ",")
-    return f"{text}. They are fitted as a {found.protocol}: {_PROTOCOLS[found.protocol]}."
+    best = " A sudden change fits best." * (found.protocol != found.shape.protocol)
+    return f"{text}. In the fit, {_shape(found)}.{best}"
+
+
+def _shape(found: Findings) -> str:
+    if found.shape.ideal:
+        return "transcription stops at once and completely"
+    paced = ", each at once or at a steady pace" * (found.shape.gradual and found.shape.changes > 1)
+    return _PROTOCOLS[found.shape.protocol] + paced
+
+
+def _conditions(found: Findings) -> str:
+    if not found.difference:
+        return ""
+    way = "differently" if found.difference["p_value"] < LEVEL else "alike, as far as can be told"
+    return (
+        f"The conditions respond {way} ({chi_squared(found.difference)}). The times and folds "
+        f"given so far, and in the next table, are those of {found.lead}."
+    )
+
+
+def _groups(found: Findings) -> pd.DataFrame:
+    def cell(name: str, row: pd.Series) -> str:
+        ends = row[["mle", "profile_low", "profile_high"]]
+        return estimate(
+            ends.iloc[0], ends.iloc[1], ends.iloc[2], most(found, found.quantities[name])
+        )
+
+    rows: dict[str, dict[str, str]] = {}
+    for (group, name), row in found.groups.iterrows():
+        rows.setdefault(name, {})[group] = cell(name, row)
+    return pd.DataFrame(rows).T
 
 
 def _verdict(found: Findings) -> str:
@@ -187,6 +262,8 @@ def _verdict(found: Findings) -> str:
             "These counts do not show that any rate changes. With no change to follow, they cannot "
             "give rates in real time."
         )
+    if found.shape.ideal:
+        return "With one time after the block, it must be taken as immediate and complete."
     if found.protocol == "block":
         left = _estimate(found, f"{found.mechanism}_fold")
         return f"The block works. The share of transcription that it leaves is {left}."
@@ -210,8 +287,11 @@ def _verdict(found: Findings) -> str:
         if any(len(rates) < len(found.rates) for rates in found.either):
             text += f" So the stimulus changes {some}."
     bursts = [
-        f"the {name.replace('_', ' ')} is multiplied by {_folds(found, name)}"
-        for name in ("burst_frequency", "burst_size")
+        (
+            f"the {name.replace('bursts_', 'number of bursts_').replace('_', ' ')} is "
+            f"multiplied by {_folds(found, name)}"
+        )
+        for name in ("burst_frequency", "bursts_per_lifetime", "burst_size")
         if f"{name}_fold" in found.quantities and _is_bounded(found.summary.loc[f"{name}_fold"])
     ]
     lead = "Whichever it is" if len(found.plausible) > 1 else "As a result"
@@ -221,7 +301,9 @@ def _verdict(found: Findings) -> str:
 def _timing(found: Findings) -> str:
     if "none" in found.plausible:
         return ""
-    names = [name for name in ("delay", "second_time", "half_life") if name in found.quantities]
+    names = [k for k in ("delay", "rise_time", "second_time", "half_life") if k in found.quantities]
+    if not (names := [k for k in names if found.summary.at[k, "profile_high"] > 0]):
+        return ""
     said = [f"the {found.quantities[name].words} is {_estimate(found, name)}" for name in names]
     return f"In {unit_of(found.quantities['delay'], found.time_unit)}, {listed(said)}."
 
@@ -264,7 +346,10 @@ def _fits(found: Findings) -> str:
 
 def _scope(found: Findings) -> str:
     models = "one of these models" if found.rivals else f"the {found.model.name} model"
-    said = [f"All of this rests on {models}, and on a constant rate of decay."]
+    decay = ", and on a constant rate of decay" * ("decay" not in found.rates)
+    said = [f"All of this rests on {models}{decay}."]
+    if "decay" in found.rates:
+        said.append("The half-life is the one after the stimulus.")
     if found.crossed:
         said.append(fit.ALLOW_FOR_SCATTER)
     elif found.n_replicates == 1:
@@ -293,6 +378,8 @@ def _cells(found: Findings) -> list[str]:
 def _heading(found: Findings) -> str:
     unit = found.time_unit or "unit of time"
     text = f"Rates are those at rest, per {unit}, and folds are relative to them."
+    if "decay" in found.rates:
+        text += " But decay is the rate after the stimulus."
     if len(found.mechanisms) > 2:
         text += f" Estimates are those of the best mechanism, {found.mechanism}. Intervals hold "
         text += f"across mechanisms, if the {found.model.name} model is true."
@@ -326,6 +413,8 @@ def _times(found: Findings) -> pd.DataFrame:
     shown = found.times[list(names)].map(_or_dash).rename(columns=names)
     shown.insert(0, "cells", found.times["cells"].map("{:,}".format))
     shown["test of fit"] = found.times["p_value"].map(p_value)
+    for name in found.times.columns.intersection(["group", "dose"]):
+        shown.insert(0, name, found.times[name].map(str if name == "group" else round_number))
     return shown.rename(index=lambda t: at_time(found, t)).rename_axis(None)
 
 
@@ -350,15 +439,14 @@ def _fold(found: Findings, rate: str) -> str:
 
 def _folds(found: Findings, name: str) -> str:
     text = _estimate(found, f"{name}_fold")
-    if found.protocol == "pulse":
+    if f"{name}_second_fold" in found.quantities:
         text += f" at first and {_estimate(found, f'{name}_second_fold')} later"
     return text
 
 
 def most(found: Findings, quantity: Quantity) -> float:
     """Returns the highest value that a quantity can have."""
-    is_change = quantity.kind == "time" and quantity.name != "half_life"
-    return found.times.index[-1] * (1 - 1e-12) if is_change else fit.most(quantity)
+    return found.times.index.max() * (1 - 1e-12) if quantity.kind == "time" else fit.most(quantity)
 
 
 def _estimate(found: Findings, name: str) -> str:

@@ -37,7 +37,7 @@ def test_lacuv5_quotes_the_best_model_and_its_range():
     assert "bursts of about 19 mRNAs, and cells also differ" in fit.brief().verdict[0]
     assert list(fit.brief().table.loc["mRNAs in a burst"]) == ["19", "8.8 to 44"]
     assert "k_off" not in said and "k_off" in fit.details()
-    assert fit.advice() is None
+    assert fit.advice().step == "replicates"
 
 
 def test_one_model_is_quoted_only_if_it_is_the_only_one():

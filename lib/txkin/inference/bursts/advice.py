@@ -12,6 +12,7 @@ from txkin import rules
 from txkin.inference.bursts.analysis import forecast
 from txkin.inference.bursts.analysis.dose_response import FEWEST_DOSES
 from txkin.inference.bursts.analysis.one_gene import Analysis
+from txkin.words import response
 from txkin.words.doses import label as dosed
 from txkin.words.findings import Advice, DoseResponse, Findings
 from txkin.words.numbers import listed
@@ -45,7 +46,7 @@ def for_gene(analysis: Analysis, found: Findings) -> Advice | None:
         return Advice("sorting", "bursting")
     low, high = found.summary.loc["burst_size", ["any_low", "any_high"]]
     if high <= rules.WIDE * low:
-        return None
+        return when_settled([found])
     # The range before the scatter between replicates is added, and that scatter's part in it.
     alone = analysis.ranges[0, 2] - analysis.ranges[0, 1]
     if alone < math.log(rules.WIDE) and 2 * alone**2 < math.log(high / low) ** 2:
@@ -55,6 +56,13 @@ def for_gene(analysis: Analysis, found: Findings) -> Advice | None:
         if (span := forecast.span(forecast.as_fitted(analysis), n)) < rules.WIDE / 2:
             return Advice("cells", "range", n, span)
     return Advice("label", "range")
+
+
+def when_settled(found: Sequence[Findings]) -> Advice | None:
+    """Returns what is left to measure, once the bursts are known."""
+    if all(own.n_replicates == 1 for own in found):
+        return Advice("replicates", "recurs")
+    return None if any(own.lifetime for own in found) else Advice("half-life", "clock")
 
 
 def for_groups(
@@ -153,6 +161,21 @@ def for_genes(counted: np.ndarray, sized: bool, sequenced: bool) -> Advice | Non
     if best and best.gain >= max(1, _WORTHWHILE * len(usable) / 2):
         return best
     return Advice("label" if sized or sequenced else "sizes", "bursting")
+
+
+def for_response(found: response.Findings) -> Advice | None:
+    """Returns what would tell most about the rates behind a response."""
+    if "none" not in found.plausible and found.protocol != "block":
+        low, high = found.summary.loc["half_life", ["profile_low", "profile_high"]]
+        by_decay = any("decay" in some for some in found.either)
+        if found.resting_half_life is None and (by_decay or not high < rules.WIDE * low):
+            return Advice("half-life", "rate" if by_decay else "signal")
+        last = ("rise_time", "fall_time")[found.shape.changes - 1]
+        if found.summary["profile_high"].get(last, 0) > found.times.index.max():
+            return Advice("times", "plateau")
+    if found.shape.ideal:
+        return Advice("times", "block")
+    return None if found.n_replicates > 1 else Advice("replicates", "course")
 
 
 def for_matrices(table: pd.DataFrame) -> Advice | None:

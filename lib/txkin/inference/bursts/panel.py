@@ -13,8 +13,8 @@ from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts import advice, units
 from txkin.inference.bursts.analysis.comparison import shown
+from txkin.inference.bursts.each_gene import check_genes, each_gene
 from txkin.inference.bursts.fitting import fit, resolve_model
-from txkin.inference.bursts.genes.workers import open_pool
 from txkin.inference.bursts.groups import Groups, fit_groups
 from txkin.inference.bursts.reported import Result
 from txkin.inference.bursts.result import Fit
@@ -140,9 +140,9 @@ class Panel(Result):
             assert isinstance(own, Groups)
             found = replace(own, changes=self.changes[self.changes["gene"] == gene]).advice()
             return found and found._replace(example=gene)
-        every = (fit.findings(sampled=False) for fit in self.fits().values())
+        every = [fit.findings(sampled=False) for fit in self.fits().values()]
         if not (unproved := [found for found in every if found.without_bursts]):
-            return None
+            return advice.when_settled(every)
         counted = np.array([(own.level[0], own.noise[0], own.n_cells) for own in unproved])
         return advice.for_genes(counted, unproved[0].reference_size is not None, sequenced=False)
 
@@ -193,48 +193,26 @@ def fit_panel(
         >>> sorted(fit_panel(cells.query("gene in ['Nanog', 'Rex1']"), rivals=False).genes)
         ['Nanog', 'Rex1']
     """
-    if not (isinstance(cells, pd.DataFrame) and {"gene", "count"} <= set(cells) and len(cells)):
-        raise InputError("The cells must be a table with rows, and the columns gene and count.")
-    if cells["gene"].isna().any():
-        raise InputError(f"gene, row {cells['gene'].isna().to_numpy().argmax() + 1}: no label.")
+    check_genes(cells)
     if "group" in cells:
         reference = _reference(cells["group"], reference)
     elif reference is not None:
         raise InputError("A reference group needs the column group.")
     options |= {"model": resolve_model(options.get("model", "two-state")), "posterior": posterior}
-    ordered = isinstance(cells["gene"].dtype, pd.CategoricalDtype)
-    parts = {str(k): rows for k, rows in cells.groupby("gene", observed=True, sort=ordered)}
     durations = {"half_life": half_life, "lifetime": lifetime}
     timed = any(name in cells or durations[name] is not None for name in _DURATIONS)
 
-    def one_gene(gene: str) -> Fit | Groups | Exception:
-        rows, own = parts[gene], {name: _for_gene(durations[name], gene) for name in _DURATIONS}
-        if fault := cells.attrs.get("faults", {}).get(gene):
-            return InputError(fault)
+    def one_gene(gene: str, rows: pd.DataFrame) -> Fit | Groups:
+        own = {name: _for_gene(durations[name], gene) for name in _DURATIONS}
         if timed and all(own[k] is None and _from_column(rows, k) is None for k in _DURATIONS):
             own["per"] = None
         if "group" in rows and reference in set(rows["group"].astype(str)):
             own["reference"] = reference
-        try:
-            result = fit_rows(rows, **options | own)
-            sample_posteriors(result, showing.silent)
-        except MemoryError:
-            raise
-        except Exception as error:  # Whatever it is, it must not cost the other genes.
-            return error
+        result = fit_rows(rows, **options | own)
+        sample_posteriors(result, showing.silent)
         return result
 
-    with showing.stages(progress) as announce, open_pool(jobs, None, showing.silent) as pool:
-        done = {}
-        announce(f"Fitted 0 of {len(parts)} genes")
-        for i, outcome in pool.run(one_gene, [(gene,) for gene in parts]):
-            done[i] = outcome
-            announce(f"Fitted {len(done)} of {len(parts)} genes")
-    outcomes = {gene: done[i] for i, gene in enumerate(parts)}
-    genes = {k: outcome for k, outcome in outcomes.items() if not isinstance(outcome, Exception)}
-    if not genes:
-        raise done[0]
-    return Panel(genes, {k: _cause(outcome) for k, outcome in outcomes.items() if k not in genes})
+    return Panel(*each_gene(cells, one_gene, jobs, progress))
 
 
 def fit_rows(
@@ -295,10 +273,6 @@ def _from_column(rows: pd.DataFrame, name: str) -> float | dict[str, float] | No
         raise InputError(f"The {name} differs between cells of one gene and group.")
     each = {str(k): units.seconds(value) for k, value in values.first().dropna().items()}
     return each if by else next(iter(each.values()))
-
-
-def _cause(error: object) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 def _rows(gene: str, group: str, own: Fit) -> pd.DataFrame:

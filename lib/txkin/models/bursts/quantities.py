@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy import special
 
-Kind = Literal["rate", "mRNAs", "share", "factor", "exponent", "time"]
+Kind = Literal["rate", "mRNAs", "share", "factor", "exponent", "time", "duration"]
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Quantity:
         symbol: Its label in a figure, with any mathematics between dollar signs.
         words: What it is, in a few words.
         kind: A ``"rate"`` is in units of the decay rate, until a lifetime converts it. A
-            ``"share"`` lies between 0 and 1, and an ``"exponent"`` may have any sign. ``"mRNAs"``
-            and a ``"factor"`` are positive. A ``"time"`` is scaled as a share of the stretch
-            in which it is sought.
+            ``"share"`` lies between 0 and 1, and an ``"exponent"`` may have any sign. ``"mRNAs"``,
+            a ``"factor"`` and a ``"duration"`` are positive. A ``"time"`` is scaled as a share of
+            the stretch in which it is sought.
     """
 
     name: str

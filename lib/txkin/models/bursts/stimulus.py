@@ -1,174 +1,143 @@
-"""What a stimulus may do to a gene, and the coordinates in which that is fitted.
+"""What a stimulus may do to a gene.
 
-Cells rest in the steady state until a delay has passed. Then some rates change by a fold each, and
-in a pulse they change again at a second time. Every fold is relative to the resting rate.
+Cells rest in the steady state until a delay has passed. Then some rates change by a fold each: at
+once, at a steady pace, or in step with a measured signal. In a pulse they change again at a second
+time. Every fold is relative to the resting rate.
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from txkin.errors import InputError
-from txkin.models.bursts.charts import LIMIT, Values
+from txkin.models.bursts.charts import Values
 from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.quantities import BURST_FREQUENCY, BURST_SIZE, Kind, Quantity
+from txkin.models.bursts.quantities import Quantity
+from txkin.models.bursts.stairs import stairs
 
-#: Each protocol, and the number of times that its rates change.
-PROTOCOLS = {"step": 1, "pulse": 2, "block": 1}
+#: What a user may ask for. "auto" lets the counts choose among the next three.
+PROTOCOLS = ("auto", "step", "gradual", "pulse", "block")
 #: Time is counted so that the last sample is at this time. Well-planned samples span a few
 #: lifetimes, which puts the decay rate near 1, where searches and priors are centred.
 SPAN = 3.0
 
 DECAY = Quantity("decay", r"$\gamma$", "mRNA decay")
-HALF_LIFE = Quantity("half_life", "Half-life", "half-life", "time")
-_TIMES = (
-    Quantity("delay", "Delay", "delay", "time"),
-    Quantity("second_time", "Second time", "time of the second change", "time"),
-)
-_FOLDS = (("fold", "fold"), ("second_fold", "second fold"))
+HALF_LIFE = Quantity("half_life", "Half-life", "half-life", "duration")
 _LOG_FOLDS = np.linspace(-8, 8, 129)
+# A signal's course is cut into so many stretches, over each of which it moves equally far.
+_SIGNAL_STRETCHES = 8
 
 #: The rates that change.
 Mechanism = tuple[str, ...]
 
 
-class Hypothesis(NamedTuple):
-    """A mechanism, and for each change the earliest and the latest time at which it may come."""
+class Signal(NamedTuple):
+    """A measured signal, which is 0 at rest and 1 where it is furthest from that."""
 
-    mechanism: Mechanism
-    windows: tuple[tuple[float, float], ...]
+    level: Callable[[np.ndarray], np.ndarray]
+    #: The times between which it is followed. It is constant before them and after.
+    edges: np.ndarray
+
+    @classmethod
+    def through(cls, times: np.ndarray, levels: np.ndarray) -> "Signal":
+        """Returns the smooth signal through some measurements, in rising order of time."""
+        from scipy.interpolate import PchipInterpolator
+
+        rest = levels[times <= max(times[0], 0)].mean()
+        times, levels = np.append(0, times[times > 0]), np.append(0, levels[times > 0] - rest)
+        curve = PchipInterpolator(times, levels / levels[np.abs(levels).argmax()])
+        fine = np.interp(np.linspace(0, 1, 8 * len(times)), np.linspace(0, 1, len(times)), times)
+        # The faint slope keeps the distance rising where the signal is flat.
+        distance = np.append(0, np.abs(np.diff(curve(fine))).cumsum()) + 1e-6 * fine
+        edges = np.interp(np.linspace(0, distance[-1], _SIGNAL_STRETCHES + 1), distance, fine)
+        return cls(partial(_held, curve, times[-1]), edges)
 
 
-class Stimulus:
-    """A model under a protocol.
+def _held(curve: Callable[[np.ndarray], np.ndarray], last: float, time: np.ndarray) -> np.ndarray:
+    return curve(time.clip(0, last))
 
-    The coordinates x are those of the model's chart at rest, then ln(decay), then for each change
-    the log odds of its place in its window, and then for each change the log of each fold.
+
+class Shape(NamedTuple):
+    """How the rates move from one level to the next."""
+
+    #: "step", "gradual", "pulse", "block" or "signal".
+    protocol: str
+    #: Whether each change takes a time that is fitted.
+    gradual: bool = False
+    signal: Signal | None = None
+    #: Whether a block is taken to be immediate and complete.
+    ideal: bool = False
+
+    @property
+    def changes(self) -> int:
+        """The number of times that the rates change."""
+        return 2 if self.protocol == "pulse" else 1
+
+    @property
+    def abrupt(self) -> bool:
+        """Whether each change is made at once."""
+        return not (self.gradual or self.signal)
+
+
+def history(
+    shape: Shape,
+    plateaus: Sequence[Values],
+    changing: Sequence[str],
+    times: np.ndarray,
+    lengths: np.ndarray,
+    samples: np.ndarray,
+) -> History:
+    """Returns the rates over time, as constant phases.
 
     Args:
-        rates: The rates that may change.
-        slots: The most that change in one mechanism. One with fewer leaves coordinates idle.
+        plateaus: The rates at rest, and once each change is complete.
+        changing: The rates that differ between those.
+        times, lengths: When each change begins and how long it takes, by change and set.
+        samples: The rising times at which counts are wanted.
     """
-
-    def __init__(self, model: Model, protocol: str, rates: Sequence[str], slots: int) -> None:
-        self.model, self.protocol, self.rates, self.slots = model, protocol, tuple(rates), slots
-        self.changes, self.chart = PROTOCOLS[protocol], model.chart()
-        self.decay_axis = first = len(model.parameters)
-        self.time_axes = slice(first + 1, first + 1 + self.changes)
-        self.fold_axes = slice(self.time_axes.stop, self.time_axes.stop + self.changes * slots)
-        self.size = self.fold_axes.stop
-        has_bursts = protocol != "block" and model.derived
-        self._bursts = (BURST_SIZE.name, BURST_FREQUENCY.name) if has_bursts else ()
-
-        #: What is reported, in the order of the columns of `scaled`.
-        self.quantities = dict(model.quantities)
-        added = [DECAY, *_TIMES[: self.changes]]
-        kind: Kind = "share" if protocol == "block" else "factor"
-        for ending, words in _FOLDS[: self.changes]:
-            for q in (model.quantities[name] for name in (*self.rates, *self._bursts)):
-                own = f"{q.symbol}, {words}", f"{q.words}, {words}"
-                added.append(Quantity(f"{q.name}_{ending}", *own, kind))
-        if taken := {HALF_LIFE.name, "size_power", "rate_per_copy", *(q.name for q in added)} & set(
-            model.quantities
-        ):
-            raise InputError(
-                f"The name {taken.pop()!r} is reserved. Give that parameter another name."
-            )
-        self.quantities |= {q.name: q for q in added}
-        self.time_columns = [i for i, q in enumerate(self.quantities.values()) if q.kind == "time"]
-
-    def parameters(self, mechanism: Mechanism) -> int:
-        """Returns the number of free parameters. If nothing changes, no rate has a unit of time."""
-        return self.decay_axis + bool(mechanism) * (1 + self.changes * (1 + len(mechanism)))
-
-    def places(self, names: Sequence[str]) -> list[int]:
-        """Returns the places of some quantities."""
-        return [list(self.quantities).index(name) for name in names]
-
-    def varies(self, mechanism: Mechanism) -> list[int]:
-        """Returns the places of the quantities that a mechanism leaves free."""
-        # One that is the same at two arbitrary points is the same everywhere.
-        x = np.random.default_rng(0).uniform(-1, 1, (2, self.size))
-        own = self.arrays([Hypothesis(mechanism, ((0.0, SPAN),) * self.changes)] * 2)
-        change = np.ptp(self.scaled(x, *own, self.history(x, *own)), axis=0)
-        return np.flatnonzero(change > 1e-9).tolist()
-
-    def arrays(self, hypotheses: Sequence[Hypothesis]) -> tuple[np.ndarray, np.ndarray]:
-        """Returns which rate each slot changes (hypothesis, slot, rate), and the windows."""
-        changed = np.zeros((len(hypotheses), self.slots, len(self.rates)))
-        for row, hypothesis in zip(changed, hypotheses, strict=True):
-            for slot, name in enumerate(hypothesis.mechanism):
-                row[slot, self.rates.index(name)] = 1
-        return changed, np.array([hypothesis.windows for hypothesis in hypotheses])
-
-    def times(self, x: np.ndarray, windows: np.ndarray) -> np.ndarray:
-        """Returns the time of each change, by change and row. None comes before the last one."""
-        times = np.zeros((self.changes + 1, len(x)))
-        for k, place in enumerate(special.expit(x[:, self.time_axes].T)):
-            low = np.maximum(windows[:, k, 0], times[k])
-            times[k + 1] = low + (windows[:, k, 1] - low) * place
-        return times[1:]
-
-    def placed(
-        self, x: np.ndarray, times: np.ndarray, windows: np.ndarray, gap: float
-    ) -> np.ndarray:
-        """Returns one x with its changes as near to these times as other windows allow.
-
-        Each stays the share `gap` of its window from either end.
-        """
-        x, low = x.copy(), 0.0
-        for k, (time, (begin, end)) in enumerate(zip(times, windows, strict=True)):
-            low = max(begin, low)
-            place = np.clip((time - low) / (end - low), gap, 1 - gap)
-            x[self.time_axes.start + k], low = special.logit(place), low + (end - low) * place
-        return x
-
-    def history(self, x: np.ndarray, changed: np.ndarray, windows: np.ndarray) -> History:
-        """Returns the rates over time for each row of x, `changed` and `windows`."""
-        x = x.clip(-LIMIT, LIMIT)
-        decay = np.exp(x[:, self.decay_axis])
-        rest = self.model.scaled(self.chart.values(x[:, : self.decay_axis]), decay, decay)
-        phases = [rest | {"decay": decay}]
-        for logs in self._log_folds(x, changed):
-            if self.protocol == "block":
-                left = np.where(changed.any(axis=(1, 2)), special.expit(logs[0]), 1)
-                phases.append(self.model.scaled(phases[0], left, 1.0))
-            else:
-                folds = zip(self.rates, np.exp(logs), strict=True)
-                phases.append(phases[0] | {name: rest[name] * fold for name, fold in folds})
-        return History(phases, np.vstack([0 * decay, self.times(x, windows)]))
-
-    def scaled(
-        self, x: np.ndarray, changed: np.ndarray, windows: np.ndarray, history: History
-    ) -> np.ndarray:
-        """Returns a row of the quantities, on their scales without ends, for each row of x."""
-        bursts = [self.model.bursts(values) for values in history.phases]
-        rest = history.phases[0] | bursts[0]
-        columns = [q.scale(rest[q.name]) for q in (*self.model.quantities.values(), DECAY)]
-        columns.append(x[:, self.time_axes.start])
-        if self.changes > 1:
-            # The same as its coordinate, unless the first change shares its window.
-            shared = windows[:, 1, 0] < windows[:, 0, 1]
-            first, second = x[:, self.time_axes].T
-            rest_of = special.log_expit(-first) + special.log_expit(-second)
-            columns.append(np.where(shared, np.log(-np.expm1(rest_of)) - rest_of, second))
-        for logs, after in zip(self._log_folds(x, changed), bursts[1:], strict=True):
-            columns += [*logs, *(np.log(after[name] / rest[name]) for name in self._bursts)]
-        # A fold that differs from 1 only by rounding is 1.
-        table = np.array(columns).T.clip(-100, 100)
-        return np.where(np.abs(table) < 1e-13, 0, table)
-
-    def _log_folds(self, x: np.ndarray, changed: np.ndarray) -> np.ndarray:
-        """By change, rate and row."""
-        slots = x[:, self.fold_axes].reshape(len(x), self.changes, self.slots)
-        return (slots @ changed).transpose(1, 2, 0)
+    phases, begins = [plateaus[0]], [0 * times[0]]
+    for before, after, begin, length in zip(plateaus, plateaus[1:], times, lengths, strict=False):
+        if shape.abrupt or not changing:
+            phases.append(after)
+            begins.append(begin)
+            continue
+        own = begin + (shape.signal.edges[:, None] if shape.signal else np.outer([0, 1], length))
+        edges = np.sort(np.vstack([own, samples[:, None].clip(own[0], own[-1])]), axis=0)
+        decay = np.sqrt(before["decay"] * after["decay"])
+        steps = stairs(edges.clip(max=max(samples[-1], 0)), decay)
+        logs = {k: np.log(after[k] / before[k]) for k in changing}
+        # Rates that come only after the last sample would make the solver keep room for them.
+        moments = steps.nodes - begin, np.minimum(own[-1], samples[-1]) - begin
+        if shape.signal:
+            done, last = map(shape.signal.level, moments)
+        else:
+            done, last = (_paced(t / np.maximum(length, 1e-300), [*logs.values()]) for t in moments)
+        rates = {k: before[k] * steps.levels(np.exp(logs[k] * done)) for k in changing}
+        after = before | {k: before[k] * np.exp(logs[k] * last) for k in changing}
+        phases += [before | {k: rates[k][i] for k in rates} for i in range(len(steps.begins))]
+        phases.append(after)
+        begins += [*steps.begins, own[-1]]
+    return History(phases, np.maximum.accumulate(begins, axis=0))
 
 
-def mechanisms(model: Model, protocol: str, changes: Sequence[str] | None) -> list[Mechanism]:
+def _paced(share: np.ndarray, logs: Sequence[np.ndarray]) -> np.ndarray:
+    """The power to which each fold is raised, once a share of a gradual change's time has passed.
+
+    The rate that changes most then moves in a straight line, and any other keeps in step with it.
+    If each moved in its own line, one that rose and one that fell would make a pulse between them.
+    """
+    most = np.power(logs, 3).sum(axis=0) / (np.square(logs).sum(axis=0) + 1e-300)
+    most, share = np.where(np.abs(most) < 1e-12, 1e-12, most), share.clip(0, 1)
+    return np.where(share < 1, np.log1p(np.expm1(most) * share) / most, 1)
+
+
+def mechanisms(
+    model: Model, protocol: str, changes: Sequence[str] | None, also: Sequence[str] = ()
+) -> list[Mechanism]:
     """Returns the mechanisms to compare: the one that is asked for, or all of one or two rates."""
     rates = [p.name for p in model.parameters if p.kind == "rate"]
     if protocol == "block":
@@ -182,9 +151,39 @@ def mechanisms(model: Model, protocol: str, changes: Sequence[str] | None) -> li
         return [group for size in (1, 2) for group in itertools.combinations(rates, size)]
     if not changes or any(name not in rates for name in changes):
         raise InputError(
-            f"The rates that may change are {', '.join(rates)}; not {', '.join(map(str, changes))}."
+            f"The rates that may change are {', '.join([*rates, *also])}; not "
+            f"{', '.join(map(str, changes))}."
         )
     return [tuple(name for name in rates if name in changes)]
+
+
+def with_decay(model: Model, changes: Sequence[str] | None, known: bool) -> list[Mechanism]:
+    """Returns the mechanisms of a response, in which the mRNA's decay may change too.
+
+    Slower decay can give the same counts as a higher k_on. So the two change together only if the
+    decay at rest is `known`.
+    """
+    if changes is None:
+        singles, pairs = (
+            [m for m in mechanisms(model, "step", None) if len(m) == n] for n in (1, 2)
+        )
+        partners = [m for m in singles if known or (m != ("k_on",) and ("k_on",) in singles)]
+        return [*singles, ("decay",), *pairs, *((*m, "decay") for m in partners)]
+    rates = [name for name in changes if name != "decay"]
+    if len(rates) == len(changes):
+        return mechanisms(model, "step", changes, ["decay"])
+    if "k_on" in rates and not known:
+        raise InputError(
+            "A change in k_on and one in decay give the same counts, unless the half-life at rest "
+            "is known. Give it with --half-life, or let only one of the two change."
+        )
+    return [(*(mechanisms(model, "step", rates, ["decay"])[0] if rates else ()), "decay")]
+
+
+def steady_mean(model: Model, values: Values) -> np.ndarray:
+    """Returns the mean count that some rates lead to. With no `decay`, they are per lifetime."""
+    lifetime = 1 / values.get("decay", 1.0)
+    return model.moments(model.scaled(values, lifetime, lifetime))[0]
 
 
 def log_folds(model: Model, values: Values, mechanism: Mechanism, ratios: np.ndarray) -> np.ndarray:
@@ -192,11 +191,12 @@ def log_folds(model: Model, values: Values, mechanism: Mechanism, ratios: np.nda
 
     The mechanism's rates all change by one fold, or by its inverse if that is what raises the mean.
     """
-    rest = model.moments(values)[0]
-    signs = {k: np.sign(model.moments(values | {k: 2 * values[k]})[0] - rest) for k in mechanism}
+    rest = steady_mean(model, values)
+    values = values | {"decay": np.ones(len(rest))}
+    signs = {k: np.sign(steady_mean(model, values | {k: 2 * values[k]}) - rest) for k in mechanism}
     many = {k: v.repeat(len(_LOG_FOLDS)) for k, v in values.items()}
     many |= {k: many[k] * np.exp(np.outer(signs[k], _LOG_FOLDS)).ravel() for k in mechanism}
-    reached = np.log(model.moments(many)[0].reshape(len(rest), 1, -1) / rest[:, None, None])
+    reached = np.log(steady_mean(model, many).reshape(len(rest), 1, -1) / rest[:, None, None])
     # A rate that cannot reach the ratio is not sent to its limit in the attempt.
     cost = (reached - np.log(ratios)[..., None]) ** 2 + 0.002 * _LOG_FOLDS**2
     directions = np.reshape(list(signs.values()), (len(signs), len(rest))).T

@@ -1,20 +1,22 @@
 """Figures of counts over time, and of the responses fitted to them."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from txkin.plots import style
-from txkin.plots.bursts import counts
+from txkin.plots.bursts import counts, intervals
 from txkin.plots.labels import add_title, short_labels
 from txkin.words.numbers import p_value, round_number
 from txkin.words.short.quoting import factor
 
 if TYPE_CHECKING:
+    from txkin.inference.bursts.response.genes import Responses
     from txkin.inference.bursts.response.result import Response
 
 _MARKERS = "os^Dv<>P"
@@ -26,7 +28,7 @@ def _time_label(unit: str | None) -> str:
 
 def mechanism_label(response: "Response", mechanism: str) -> str:
     """Returns a mechanism's name, with its rates as symbols."""
-    return " with ".join(response.model.quantities[rate].symbol for rate in mechanism.split("+"))
+    return " with ".join(response.quantities[rate].symbol for rate in mechanism.split("+"))
 
 
 def distributions_figure(response: "Response", *, title: str = "") -> Figure:
@@ -39,6 +41,7 @@ def distributions_figure(response: "Response", *, title: str = "") -> Figure:
     columns = 2 if len(cells) <= 4 else 3 if len(cells) <= 9 else 4 if len(cells) <= 24 else 5
     rows = math.ceil(len(cells) / columns)
     size = max(6.4, 1.8 * columns), 0.7 + 0.3 * bool(title) + 1.45 * rows
+    arms = _arm_names(response, times)
     empty = cells[:, 0] / cells.sum(axis=1)
     # On a linear axis, the bar at zero would flatten all the others.
     log = bool(np.mean(empty > 0.5) > 0.2)
@@ -52,7 +55,7 @@ def distributions_figure(response: "Response", *, title: str = "") -> Figure:
         counts.pmf(ax, due, width=width, label="fit", linewidth=1.5)
         unit = f" {response.time_unit}s" if response.time_unit else ""
         top = max(tops[i] + 2, 10) if log else max(tops) + 2
-        title_here = f"{round_number(times.index[i], 4)}{unit}"
+        title_here = f"{round_number(times.index[i], 4)}{unit}{arms[i] and f', {arms[i]}'}"
         ax.set(xlabel="", ylabel="", xlim=(-0.5 - 0.02 * top * log, top), title=title_here)
         notes = [f"{math.floor(1000 * empty[i]) / 10:g}% have none"] * log
         notes += [p_value(p) for p in times["p_value"].iloc[i : i + 1].dropna()]
@@ -77,9 +80,12 @@ def moments_figure(response: "Response", rival: str | None = None, *, title: str
     """The mean and the noise over time, under the best fit and any `rival` mechanism.
 
     Each replicate has its own marker, and bars are two standard errors. An arrow marks the
-    clearest change in the mean, if there is one.
+    clearest change in the mean, if there is one. Conditions each have a colour instead, and doses
+    a shade, with the dose–response curve in place of the noise.
     """
     slides, size = response.slides(), (7.4, 3.5 + 0.3 * bool(title))
+    if response.lead is not None:
+        return _arms_figure(response, size, title)
     figure, (left, right) = plt.subplots(1, 2, figsize=size, sharex=True, width_ratios=[3, 2])
     replicates = slides.groupby("replicate", sort=False)
     names = [f"replicate {name}" for name in short_labels(slides["replicate"].unique())]
@@ -107,6 +113,91 @@ def moments_figure(response: "Response", rival: str | None = None, *, title: str
     figure.legend(loc="outside lower center", ncols=3 if max(map(len, names)) > 16 else 4)
     add_title(figure, title)
     return figure
+
+
+def half_lives_figure(responses: "Responses", *, title: str = "") -> Figure:
+    """Each gene's half-life, with its range across models if rivals were fitted."""
+    rows = {}
+    for gene, own in responses.genes.items():
+        life = own.summary().loc["half_life"]
+        ends = ["mle", "profile_low", "profile_high"]
+        ends = ends if math.isnan(life["any_low"]) else ["any_mle", "any_low", "any_high"]
+        rows[gene] = [math.nan] * 3 if "none" in own.plausible else life[ends].tolist()
+    figure, ax = plt.subplots(figsize=(5.0, 1.2 + 0.3 * bool(title) + 0.2 * len(rows)))
+    intervals.intervals(ax, *np.array(list(rows.values()), float).T)
+    intervals.name_rows(ax, list(rows), "Gene")
+    unit = next(iter(responses.genes.values())).time_unit
+    ax.set_xlabel("mRNA half-life" + f" ({unit}s)" * bool(unit))
+    add_title(figure, title)
+    return figure
+
+
+def _arm_names(response: "Response", rows: pd.DataFrame) -> list[str]:
+    """What to call the condition or the dose of each row."""
+    if "dose" in rows:
+        unit = response.findings().dose_unit
+        return [
+            f"{round_number(d)} {unit}" if unit else f"dose {round_number(d)}" for d in rows["dose"]
+        ]
+    labels = rows["group"].unique() if "group" in rows else []
+    names = dict(zip(labels, short_labels(labels), strict=True))
+    return [names[label] for label in rows["group"]] if names else [""] * len(rows)
+
+
+def _arms_figure(response: "Response", size: tuple[float, float], title: str) -> Figure:
+    slides = response.slides()
+    slides["name"], by = _arm_names(response, slides), "dose" if "dose" in slides else "group"
+    figure, (left, right) = plt.subplots(1, 2, figsize=size, width_ratios=[3, 2])
+    arms = slides.groupby(by, sort=False)
+    shades = plt.get_cmap("viridis")(np.linspace(0.9, 0, arms.ngroups))
+    time = np.linspace(min(slides["time"].min(), 0), slides["time"].max(), 61)
+    for i, (arm, own) in enumerate(arms):
+        colour = shades[i] if by == "dose" else style.DISTINCT[i % len(style.DISTINCT)]
+        marker = "o" if by == "dose" else _MARKERS[i % len(_MARKERS)]
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "markersize": 3.5,
+            "linestyle": "none",
+        }
+        left.plot(own["time"], own["mean"], label=own["name"].iloc[0], **look)
+        curve = response.curve(time, group=arm)
+        left.plot(time, curve["mean"], color=colour, linewidth=1.3)
+        if by == "group":
+            right.plot(own["time"], own["fano"], **look)
+            right.plot(time, curve["fano"], color=colour, linewidth=1.3)
+    left.set(xlabel=_time_label(response.time_unit), ylabel="Mean mRNAs per cell", ylim=(0, None))
+    if by == "dose":
+        _against_dose(right, response, slides)
+    else:
+        right.set(xlabel=left.get_xlabel(), ylabel="Noise (variance / mean)", ylim=(0, None))
+    for ax, letter in ((left, "A"), (right, "B")):
+        ax.set_title(letter, loc="left", weight="bold")
+    figure.legend(loc="outside lower center", ncols=5 if by == "dose" else 4)
+    add_title(figure, title)
+    return figure
+
+
+def _against_dose(ax: Axes, response: "Response", slides: pd.DataFrame) -> None:
+    """The means at the time that has the most doses, and the fit at those doses."""
+    time = slides.groupby("time")["dose"].nunique()[::-1].idxmax()
+    own, doses = slides[slides["time"] == time], np.unique(slides["dose"])[1:]
+    ax.plot(own["dose"], own["mean"], **style.DATA)
+    ax.plot(
+        doses, [response.curve([time], group=dose)["mean"].item() for dose in doses], **style.FIT
+    )
+    ax.axhline(response.curve([0])["mean"].item(), color=style.GREY, linestyle=":", linewidth=1)
+    unit, when = (
+        response.findings().dose_unit,
+        f"{round_number(time)} {response.time_unit or 'time unit'}s",
+    )
+    ax.set(
+        xscale="log",
+        xlabel=f"Dose ({unit})" if unit else "Dose",
+        ylabel=f"Mean at {when}",
+        ylim=(0, None),
+    )
+    style.plain_log_ticks(ax.xaxis, crowded=True)
 
 
 def _furthest(ax: Axes, response: "Response") -> None:

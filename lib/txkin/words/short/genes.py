@@ -68,13 +68,16 @@ def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]
     if weighed := "bursting_shown" in table:
         kind[varied] = "vary widely, but could be always on in cells that differ"
         kind[chosen := table["bursting_shown"]] = "shown to burst"
-        verdict = [f"Bursting is shown in {chosen.sum():,} of the {counted(len(table), 'gene')}."]
+        some = f"{chosen.sum():,}" if chosen.any() else "none"
+        verdict = [f"Bursting is shown in {some} of the {counted(len(table), 'gene')}."]
     else:
         kind[chosen := varied] = "fitted"
         verdict = [
             f"The {model} model was fitted to {chosen.sum():,} genes, and no other was tried."
         ]
-    verdict += _typical(table[chosen], model, "burst" if weighed else "were fitted")
+    # A half-life rests on the share of new molecules, and on no claim about bursts.
+    verdict = _half_life(table[table["max_log_likelihood"].notna()]) + verdict
+    verdict += _burst_size(table[chosen], model)
     counts = kind.value_counts()
     order = sorted(counts.index, key=lambda name: name not in ("shown to burst", "fitted"))
     rows = {
@@ -84,14 +87,13 @@ def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]
     limits = []
     if weighed and chosen.any() and (rival := (table["rival_q"][chosen] < LEVEL).sum()):
         limits.append(
-            f"Another model fits {rival:,} of the bursting genes better, so do not quote their "
-            "two-state numbers. For a range that holds across models, give a gene to txkin fit."
+            f"For {rival:,} of the bursting genes another model fits better, so the two-state "
+            "numbers may be far off. To get a range across models, give a gene to txkin fit."
         )
-    return verdict, "", shown.replace("undefined", "-"), limits
+    return verdict, "What the counts of each gene show.", shown.replace("undefined", "-"), limits
 
 
-def _typical(table: pd.DataFrame, model: str, which: str) -> list[str]:
-    said = []
+def _half_life(table: pd.DataFrame) -> list[str]:
     if "half_life" in table and (life := table["half_life"].median()) >= 0:
         unit = table["rate_unit"].iloc[0].removeprefix("per ")
         text = f"{figure(life)} {unit}s" if life < np.inf else "too long to measure"
@@ -99,7 +101,12 @@ def _typical(table: pd.DataFrame, model: str, which: str) -> list[str]:
             text += ", which includes dilution by growth (--doubling-time removes that)"
         elif table.attrs["dilution"]:
             text += ", not counting dilution by growth"
-        said.append(f"The median half-life of the genes that {which} is {text}.")
+        return [f"The median half-life of the {counted(len(table), 'fitted gene')} is {text}."]
+    return []
+
+
+def _burst_size(table: pd.DataFrame, model: str) -> list[str]:
+    said = []
     if "burst_size" in table and len(known := table[table["burst_size_identified"]]):
         low, middle, high = known["burst_size"].quantile([0.25, 0.5, 0.75])
         kind = "mRNAs" if table.attrs["capture"] else "detected mRNAs"
@@ -144,8 +151,7 @@ def _compared(matrix: Matrix) -> tuple[list[str], str, pd.DataFrame, list[str]]:
     if unexplained := ((table["mean_q"] < LEVEL) & ~(bursts < LEVEL).any(axis=1)).sum():
         limits.append(
             f"For {counted(unexplained, 'gene')} whose mean changes, the counts cannot tell "
-            "whether "
-            "bursts changed in frequency or in size."
+            "whether bursts changed in frequency or in size."
         )
     limits += [table.attrs["findings"]["shift"]] if "shift" in table.attrs["findings"] else []
     caption = f"Genes that change in {other} against {reference}, at a false discovery rate of 5%."

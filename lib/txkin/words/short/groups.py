@@ -160,8 +160,7 @@ def _causes(result: Comparison, means: pd.DataFrame) -> list[str]:
         enough = "can" if clearest["low"] <= longer <= clearest["high"] else "cannot"
         said.append(
             f"The mRNA lives {number(longer, 2)} times as long{where}, which alone {enough} "
-            "account "
-            "for the mean."
+            "account for the mean."
         )
     if groups.silenced(result, clearest["group"]):
         said.append(

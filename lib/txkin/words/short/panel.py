@@ -11,14 +11,16 @@ from txkin.words import doses, groups, panel
 from txkin.words.findings import Advice, Findings
 from txkin.words.groups import direction
 from txkin.words.layout import Brief
-from txkin.words.numbers import abridged, counted, listed, number
+from txkin.words.numbers import abridged, counted, number
 from txkin.words.panel import Genes
 from txkin.words.short import gene
 from txkin.words.short import groups as short
-from txkin.words.short.quoting import figure, in_brackets, row_label
+from txkin.words.short.quoting import at, figure, in_brackets, row_label, times
 
 #: Marks a change that stands out, in a gene that has no replicates to confirm it.
 UNCONFIRMED = "†"
+# The table marks the rest.
+_MOST_FINDINGS = 3
 _WAYS = {
     "mean": ("The mean count is", "higher", "lower"),
     "fano": ("The noise (variance / mean) is", "higher", "lower"),
@@ -142,20 +144,22 @@ def _compared(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
         clauses = []
         for way, word in zip(("higher", "lower"), ways, strict=True):
             if own := [row for row in ranked if direction(row) == way]:
-                n, most = len({row.gene for row in own}), own[0]
-                size = f", {figure(most.fold)} times" if 0 < most.fold < np.inf else ""
-                clauses.append(f"{word} for {n} ({'most for ' * (n > 1)}{most.gene}{size})")
+                genes, most = list(dict.fromkeys(row.gene for row in own)), own[0]
+                size = at(times(most.fold, most.low, most.high))
+                which = f"{len(genes)} genes, most of all {most.gene}" if genes[1:] else most.gene
+                clauses.append(f"{word} for {which}, {size}")
+        found = "; and ".join(clauses)
         if parameter == "mean":
-            text = (
-                f"Of {counted(judged, 'gene')}{with_replicates}, the mean count in {where}, "
-                "against "
-            )
-            text += f"{over}, is {listed(clauses) or 'not significantly different for any'}"
+            text = f"Of {counted(judged, 'gene')}{with_replicates}, "
+            if not found:
+                text += f"none has a significantly different mean count in {where} than in {over}"
+            else:
+                text += f"the mean count in {where}, relative to {over}, is {found}"
             if clauses and not means["replicate_df"].any():
-                text += ", but with no replicates, the samples may differ for other reasons"
+                text += "; but with no replicates, the samples may differ for other reasons"
             verdict.append(f"{text}.")
-        elif clauses:
-            verdict.append(f"{subject} {listed(clauses)}.")
+        elif clauses and len(verdict) < _MOST_FINDINGS:
+            verdict.append(f"{subject} {found}.")
 
     shown = short.columns(changes, ["mean"])
     by_key = {(row.gene, row.group, row.parameter): row for row in changes.itertuples()}

@@ -1,115 +1,258 @@
 """The short answer for a response to a stimulus."""
 
+import math
+from typing import Any
+
 import pandas as pd
 
-from txkin.models.bursts.stimulus import PROTOCOLS
 from txkin.rules import LEVEL
 from txkin.words import advice as advising
 from txkin.words import fit, response
 from txkin.words.findings import Advice
 from txkin.words.layout import Brief
-from txkin.words.numbers import counted, round_number
+from txkin.words.numbers import counted, listed, p_value, round_number
 from txkin.words.response import Findings, at_time
 from txkin.words.short import quoting
-from txkin.words.short.quoting import ESTIMATE, RANGE, figure, quoted, quoted_fold, times
+from txkin.words.short.quoting import (
+    ESTIMATE,
+    RANGE,
+    UNKNOWN,
+    about,
+    figure,
+    in_brackets,
+    quoted,
+    quoted_fold,
+    times,
+)
 
-_ROWS = {
+IF_IDEAL = (
+    "if the block was immediate and complete: a late or partial one would mean a shorter life"
+)
+# Past this dispersion, the means are missed by three standard errors as a rule.
+_ROUGH = 9.0
+_TIMES = {
     "delay": "delay",
-    "second_time": "time of the second change",
+    "second_time": "time at which it turns back",
     "half_life": "mRNA half-life",
-    "burst_frequency_fold": "burst frequency, fold change",
-    "burst_size_fold": "burst size, fold change",
 }
+_FOLDS = {
+    "bursts_per_lifetime_fold": "bursts per mRNA lifetime",
+    "burst_frequency_fold": "burst frequency",
+    "burst_size_fold": "burst size",
+    "decay_fold": "mRNA decay rate",
+}
+_SHAPES = {"gradual": "a sudden or gradual change", "pulse": "a sudden or gradual pulse"}
 
 
 def brief(found: Findings, advice: Advice | None) -> Brief:
     """Returns the short answer."""
-    said, responds = response.sentences(found), "none" not in found.plausible
-    verdict, table, limits = [_mean(found)], pd.DataFrame(), []
-    if responds:
-        verdict += _block(found) if found.protocol == "block" else _rates(found)
-        table, limits = _table(found), [_held(found)]
-    else:
+    said, caption, table, limits = response.sentences(found), "", pd.DataFrame(), []
+    verdict = _conditions(found) if len(found.groups) else [_mean(found)]
+    if found.turn and found.dispersion > 1 and found.shape.changes == 1 and not found.shape.signal:
+        verdict.append(
+            "The fit has a single change, so it cannot follow that turn at "
+            f"{at_time(found, found.turn)}, and its rates should not be quoted."
+        )
+    elif "none" in found.plausible:
         verdict.append("No rate is shown to change, so the counts give no half-life or delay.")
+    elif found.protocol == "block":
+        verdict += [_half_life(found)]
+        table, limits = _table(found), [_held(found)]
+    elif len(found.groups):
+        verdict += [*_rates(found), _half_life(found)]
+        caption = "Each condition's delay, and its fold changes over rest, with 95% ranges."
+        table, limits = _by_condition(found), [_held(found)]
+    else:
+        verdict += [*_dose(found), *_rates(found)]
+        caption = f"Fold changes are those at {_at_dose(found, found.lead)}." if found.lead else ""
+        table, limits = _table(found), [_held(found)]
+    if found.dropped:
+        limits.append(
+            f"A change in {listed(found.dropped, 'or')} could not be fitted, so is untested."
+        )
     if found.stray:
         where = f"{found.stray[1]:,} mRNAs at {at_time(found, found.stray[0])}"
         limits.append(f"Check the image of the cell with {where}: it may be two cells.")
     limits += ["The posterior has not converged: do not use it."] * (found.unconverged is not None)
     assumed = [said[topic] for topic in ("misfit", "scope") if topic in said]
     rest = _measured(found), advising.sentence(advice), assumed
-    return Brief(verdict, "", table, limits, response.methods(found), *rest)
+    return Brief(verdict, caption, table, limits, response.methods(found), *rest)
+
+
+def estimate(found: Findings, name: str, table: pd.DataFrame | None = None) -> tuple[str, str]:
+    """Returns the estimate and range to quote: across models, if that quantity has such a range."""
+    (value, low, high), quantity = _ends(found, name, table), found.quantities[name]
+    if quantity.kind == "time":
+        return quoted(value, low, high if high < response.most(found, quantity) else math.inf)
+    return (
+        quoted_fold(value, low, high)
+        if name.endswith("fold") and quantity.kind != "share"
+        else quoted(value, low, high, fit.most(quantity))
+    )
+
+
+def _ends(
+    found: Findings, name: str, table: pd.DataFrame | None = None
+) -> tuple[float, float, float]:
+    row = (found.summary if table is None else table).loc[name]
+    if found.rivals and not pd.isna(row["any_low"]):
+        return row["any_mle"], row["any_low"], row["any_high"]
+    return row["mle"], row["profile_low"], row["profile_high"]
 
 
 def _measured(found: Findings) -> str:
-    clock = found.times.index
-    span = f"from {round_number(clock[0])} to {at_time(found, clock[-1])}"
-    cells = counted(found.times["cells"].sum(), "cell")
-    return f"{cells} at {len(clock)} times, {span}{fit.replicates_and_missing(found, ',')}."
+    clock = found.times.index.unique().sort_values()
+    text = f"{counted(found.times['cells'].sum(), 'cell')} at {len(clock)} times, from "
+    text += f"{round_number(clock[0])} to {at_time(found, clock[-1])}"
+    if "dose" in found.times:
+        text += f", and {found.times['dose'].nunique() - 1} doses"
+    elif "group" in found.times:
+        text += f", under {found.times['group'].nunique()} conditions"
+    return f"{text}{fit.replicates_and_missing(found, ',')}."
+
+
+def _at_dose(found: Findings, dose: Any) -> str:
+    return (
+        f"{round_number(dose)} {found.dose_unit}"
+        if found.dose_unit
+        else f"dose {round_number(dose)}"
+    )
+
+
+def _fold(row: Any) -> tuple[float, float, float]:
+    return row["mean"] / row["rest"] if row["rest"] else math.inf, row["low"], row["high"]
 
 
 def _mean(found: Findings) -> str:
-    time, rest, level, low, high = found.furthest
-    fold, when = times(level / rest if rest else high, low, high), at_time(found, time)
-    if "none" in found.plausible and low <= 1 <= high:
-        return f"The mean count does not change significantly. At {when} it is {fold} that at rest."
-    way = "rises" if level > rest else "falls"
-    way = f"seems to {way[:-1]}" if low <= 1 <= high else way
-    return f"The mean count {way} from {figure(rest)} to {figure(level)} mRNAs by {when}, {fold}."
+    row, when = found.furthest, at_time(found, found.furthest["time"])
+    when += f" at {_at_dose(found, row.name)}" if found.lead else ""
+    fold, is_clear = times(*_fold(row), " its resting level"), not row["low"] <= 1 <= row["high"]
+    if "none" in found.plausible and not is_clear:
+        return f"The mean count does not change significantly. After {when} it is {fold}."
+    way = "rises" if row["mean"] > row["rest"] else "falls"
+    text = f"The mean count {way if is_clear else f'seems to {way[:-1]}'} from "
+    text += f"{figure(row['rest'])} to {figure(row['mean'])} mRNAs after {when}, which is {fold}"
+    return f"{text}{', and then turns back' * (found.turn is not None and not found.lead)}."
 
 
-def _block(found: Findings) -> list[str]:
-    value, span = _quoted(found, "half_life")
+def _conditions(found: Findings) -> list[str]:
+    seen, p = found.means_seen, found.difference["p_value"] if found.difference else math.nan
+    folds = seen.apply(lambda row: _fold(row)[0], axis=1)
+    ends = dict.fromkeys([folds.idxmax(), folds.idxmin()])
+    sizes = listed([f"{times(*_fold(seen.loc[k]))} in {k}" for k in ends])
+    if not p < LEVEL:
+        first = f"The conditions do not respond significantly differently ({p_value(p)})."
+    elif found.n_replicates == 1:
+        first = (
+            f"The conditions respond differently ({p_value(p)}), but with no replicates, that may "
+            "be a difference between cultures."
+        )
+    else:
+        first = f"The conditions respond differently ({p_value(p)})."
+    return [first, f"Against its resting level, the mean count reaches {sizes}."]
+
+
+def _dose(found: Findings) -> list[str]:
+    if "ec50" not in found.quantities:
+        return []
+    value, low, high = _ends(found, "ec50")
+    if high > found.times["dose"].max():
+        return ["The doses may not reach a plateau, so the EC50 has only a lower bound."]
+    amount = about(*quoted(value, low, high), found.dose_unit or "")
+    return [f"Half of the effect on the rates is reached at a dose of {amount}."]
+
+
+def _half_life(found: Findings) -> str:
+    value, span = estimate(found, "half_life")
+    if span == UNKNOWN:
+        return "The counts do not fix the mRNA's half-life."
     unit = response.unit_of(found.quantities["half_life"], found.time_unit)
-    if span == quoting.UNKNOWN:
-        return ["The counts do not fix the mRNA's half-life."]
-    return [f"The mRNA's half-life is {quoting.about(value, span, unit)}."]
+    caveat = f", {IF_IDEAL}" if found.shape.ideal else ""
+    return f"The mRNA's half-life is {about(value, span, unit)}{caveat}."
 
 
 def _rates(found: Findings) -> list[str]:
-    if found.dispersion > 1 and len(found.turns) >= PROTOCOLS[found.protocol]:
-        turn = at_time(found, found.turns[PROTOCOLS[found.protocol] - 1])
-        return [
-            f"A {found.protocol} cannot follow the mean, which turns at {turn}, so do not rely on "
-            "the numbers below."
-        ]
-    if not found.changed and all(len(some) == len(found.rates) for some in found.either):
-        return ["The counts cannot say which rate of the promoter changes."]
-    return quoting.rates_that_change(found.changed, found.either)
+    either, said = [set(some) for some in found.either], []
+    if {"k_on", "decay"} in either:
+        is_up = _ends(found, "k_on_or_decay_fold")[0] > 1
+        said.append(
+            "The counts cannot say which, but either the promoter switches on "
+            f"{'faster' if is_up else 'more slowly'} (k_on), or "
+            f"the mRNA lives {'longer' if is_up else 'less long'}."
+        )
+    if {"k_off", "r"} in either:
+        way = "larger" if _ends(found, "burst_size_fold")[0] > 1 else "smaller"
+        said.append(
+            f"Bursts {'also ' * bool(said or found.changed)}become {way}, through their length "
+            "(k_off) or the rate of transcription in them (r)."
+        )
+    said = quoting.rates_that_change(found.changed, []) + said
+    if said and found.dispersion > _ROUGH:
+        said = [f"{text[:-1]}, as far as this rough fit can tell." for text in said[:1]] + said[1:]
+    narrower = [some for some in found.either if len(some) < len(found.rates)]
+    return (
+        said
+        or quoting.rates_that_change([], narrower[:1])
+        or ["The counts cannot say which rate changes."]
+    )
 
 
 def _held(found: Findings) -> str:
     models = "five models of the promoter" if found.rivals else f"the {found.model.name} model only"
-    text = f"The ranges hold under {models}."
+    shape = f", and for {_SHAPES[found.shape.protocol]}" if found.shape.gradual else ""
+    if found.shape.protocol == "step":
+        shape = ", if the rates change all at once"
+    text = f"The ranges hold under {models}{shape}."
     if found.dispersion > 1:
-        return f"{text} The fit misses some of the means, so they were widened to match."
-    return text + " The fit misses some detail of the histograms." * (
-        found.goodness["p_value"] < LEVEL
-    )
+        return f"{text} The fit misses some of the means, so the ranges were widened to match."
+    misses = found.goodness["p_value"] < LEVEL
+    return f"{text} The fit misses some detail of the histograms." if misses else text
 
 
-def _quoted(found: Findings, name: str) -> tuple[str, str]:
-    row, quantity = found.summary.loc[name], found.quantities[name]
-    across = bool(found.rivals) and not pd.isna(row["any_low"])
-    ends = row[
-        ["any_mle", "any_low", "any_high"] if across else ["mle", "profile_low", "profile_high"]
-    ]
-    if quantity.kind == "factor":
-        return quoted_fold(*ends)
-    value, low, high = ends
-    if quantity.kind == "time":
-        return quoted(value, low, high if high < response.most(found, quantity) else float("inf"))
-    return quoted(value, low, high, fit.most(quantity))
+def _folds(found: Findings) -> dict[str, str]:
+    """The folds that mean the same under every plausible mechanism."""
+    by_decay = "decay_fold" in found.quantities
+    if found.resting_half_life is None and by_decay and "k_on" in found.rates:
+        names = [
+            "bursts_per_lifetime_fold",
+            "burst_size_fold",
+            *["decay_fold"] * ("decay" in found.changed),
+        ]
+    else:
+        names = ["burst_frequency_fold", "burst_size_fold", "decay_fold"]
+    labels = {name: _FOLDS[name] for name in names if name in found.quantities}
+    if not found.rivals:
+        labels |= {f"{k}_fold": quoting.rate(k) for k in found.changed if k != "decay"}
+    return labels
 
 
 def _table(found: Findings) -> pd.DataFrame:
-    labels = {name: label for name, label in _ROWS.items() if name in found.quantities}
+    unit = f" ({found.time_unit}s)" if found.time_unit else ""
+    labels = {name: label + unit for name, label in _TIMES.items() if name in found.quantities}
     if found.protocol == "block":
         labels[f"{found.mechanism}_fold"] = "share of transcription left"
-    elif not found.rivals:
-        labels |= {f"{k}_fold": f"{quoting.rate(k)}, fold change" for k in found.changed}
-    unit = f" ({found.time_unit}s)" if found.time_unit else ""
-    rows = {
-        label + unit * (found.quantities[name].kind == "time"): _quoted(found, name)
-        for name, label in labels.items()
-    }
+    else:
+        labels |= {name: f"{label}, fold change" for name, label in _folds(found).items()}
+    if "ec50" in found.quantities:
+        labels |= {
+            "ec50": "EC50" + f" ({found.dose_unit})" * bool(found.dose_unit),
+            "hill": "Hill slope",
+        }
+    # What the shape or the user fixed is no finding.
+    free = found.summary["profile_low"] < found.summary["profile_high"]
+    rows = {label: estimate(found, name) for name, label in labels.items() if free[name]}
     return pd.DataFrame.from_dict(rows, "index", columns=[ESTIMATE, RANGE])
+
+
+def _by_condition(found: Findings) -> pd.DataFrame:
+    unit = f" ({found.time_unit}s)" if found.time_unit else ""
+    labels = {"delay": f"delay{unit}"} | dict(list(_folds(found).items())[:2])
+    rows = {
+        group: {"mean": in_brackets(*quoted_fold(*_fold(seen)))}
+        | {
+            label: in_brackets(*estimate(found, k, found.groups.loc[group]))
+            for k, label in labels.items()
+        }
+        for group, seen in found.means_seen.iterrows()
+    }
+    return pd.DataFrame(list(rows.values()), list(rows))

@@ -12,6 +12,7 @@ from txkin import InputError, Transient, fit_response
 REST = {"k_on": 0.06, "k_off": 0.6, "r": 3.6, "decay": 0.04}
 TIME = np.repeat([0.0, 10, 20, 35, 60, 100], 300)
 QUICK = {"posterior": False, "rivals": False}
+STEP = QUICK | {"protocol": "step"}
 
 
 def cells(folds, time=TIME, delay=13.0, later=(), **how):
@@ -28,25 +29,28 @@ def holds(fit, ends="profile", **truth):
 
 @pytest.fixture(scope="module")
 def induced():
-    return fit_response(*cells({"k_on": 4}), rivals=False, time_unit="minute")
+    return fit_response(*cells({"k_on": 4}), "step", rivals=False, time_unit="minute")
 
 
 @pytest.fixture(scope="module")
 def dusp1():
     rows = txkin.datasets.load("dusp1_induction").query("minutes <= 90")
-    return fit_response(rows["mrna"], rows["minutes"], frequency=rows["cells"], **QUICK)
+    return fit_response(rows["mrna"], rows["minutes"], frequency=rows["cells"], **STEP)
 
 
 def test_every_mechanism_reaches_its_reference_maximum_on_dusp1(dusp1):
     reference = {"k_on+r": -32681.03, "k_on+k_off": -32682.67, "k_on": -32749.05}
     reference |= {"k_off+r": -32760.98, "k_off": -32767.94, "r": -32802.11}
-    found = dusp1.mechanisms()["log_likelihood"]
+    found = dusp1.mechanisms()["log_likelihood"].filter(regex="^(?!.*decay)")
     assert list(found.index) == list(reference)
     np.testing.assert_allclose(found, list(reference.values()), atol=0.01)
     estimates = {"k_on": 0.0399, "k_off": 0.587, "r": 7.768, "decay": 0.0265, "delay": 16.8}
-    estimates |= {"k_on_fold": 2.35, "r_fold": 2.08, "k_off_fold": 1}
-    assert {name: dusp1.mle[name] for name in estimates} == pytest.approx(estimates, rel=0.01)
-    assert dusp1.changed == ["k_on"]
+    estimates |= {"k_on_fold": 2.35, "r_fold": 2.08}
+    rows = txkin.datasets.load("dusp1_induction").query("minutes <= 90")
+    known = {"frequency": rows["cells"], "changes": "k_on+r"}
+    mle = fit_response(rows["mrna"], rows["minutes"], **known, **STEP).mle
+    assert {name: mle[name] for name in estimates} == pytest.approx(estimates, rel=0.01)
+    assert ["k_on", "decay"] in dusp1.either
 
 
 def test_the_misfit_of_dusp1_is_said(dusp1):
@@ -67,7 +71,7 @@ def test_the_block_of_dusp1_reaches_its_reference_and_spans_both_modes():
 
 
 def test_a_known_mechanism_is_recovered(induced):
-    assert induced.changed == ["k_on"]
+    assert ["k_on", "decay"] in induced.either
     assert holds(induced, **REST, delay=13, k_on_fold=4, r_fold=1, half_life=np.log(2) / 0.04)
     assert "misfit" not in induced.sentences()
     assert induced.unit == "per minute"
@@ -90,7 +94,7 @@ def test_an_interval_ends_where_a_plain_optimiser_has_lost_the_drop():
 
 
 def test_the_posterior_of_one_mechanism_agrees_with_its_profiles():
-    induced = fit_response(*cells({"k_on": 4}), changes="k_on", rivals=False)
+    induced = fit_response(*cells({"k_on": 4}), "step", changes="k_on", rivals=False)
     table = induced.summary()
     assert induced.converged
     for name in ("decay", "k_on_fold", "delay"):
@@ -152,9 +156,9 @@ def test_a_pulse_is_recovered_and_a_step_says_that_it_cannot_follow():
     m, _ = cells({"r": 5}, time, 5, later=[(42, {})])
     pulse = fit_response(m, time, "pulse", changes="r", **QUICK)
     assert holds(pulse, delay=5, second_time=42, r_fold=5, r_second_fold=1, decay=0.04)
-    step = fit_response(m, time, changes="r", **QUICK)
-    assert step.brief().verdict[1].startswith("A step cannot follow the mean, which turns at")
-    assert "Fit a pulse" in step.sentences()["misfit"]
+    step = fit_response(m, time, changes="r", **STEP)
+    assert step.brief().verdict[1].startswith("The fit has a single change, so it cannot follow")
+    assert "A pulse can" in step.sentences()["misfit"]
 
 
 def test_a_gene_that_is_off_at_rest_is_fitted():
@@ -271,8 +275,8 @@ RISING = np.random.default_rng(0).poisson(1 + TIME)
         ((TIME + 5, TIME), {}, "vary less than a Poisson"),
         ((0 * RISING, TIME), {}, "nothing to fit"),
         ((RISING, TIME[1:]), {}, "1,799 times for 1,800"),
-        ((RISING, TIME, "ramp"), {}, "step, pulse or block"),
-        ((RISING, TIME), {"changes": ["decay"]}, "k_on, k_off, r; not decay"),
+        ((RISING, TIME, "ramp"), {}, "auto, step, gradual, pulse or block"),
+        ((RISING, TIME), {"changes": ["leak"]}, "k_on, k_off, r, decay; not leak"),
         ((RISING, TIME, "block"), {"changes": "k_on"}, "only transcription"),
         ((RISING, TIME), {"per": "hour"}, "need the unit"),
     ],
@@ -291,7 +295,7 @@ def test_an_exponent_of_zero_is_saved_like_any_other():
 def test_steps_in_time_that_are_too_coarse_are_refined(monkeypatch):
     monkeypatch.setattr("txkin.inference.bursts.response.analysis.PRECISE", 17.0)
     m, time = cells({"k_on": 4})
-    fit = fit_response(m, time, changes="k_on", frequency=np.full(len(m), 30), **QUICK)
+    fit = fit_response(m, time, changes="k_on", frequency=np.full(len(m), 30), **STEP)
     after = {"k_on": fit.mle["k_on"] * fit.mle["k_on_fold"]}
     course = Transient({k: fit.mle[k] for k in REST}, {fit.mle["delay"]: after})
     assert fit._analysis.search.likelihood.fineness > 0

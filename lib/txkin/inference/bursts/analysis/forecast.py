@@ -58,7 +58,7 @@ def enough(cells: float) -> int | None:
 
 
 def bursting_shown(truths: Sequence[np.ndarray], cells: Sequence[int]) -> np.ndarray:
-    """Returns whether so many cells would, more often than not, show that each of some genes bursts."""
+    """Returns whether so many cells would more likely than not show that each gene bursts."""
     genes = [_expected(truth, n).data for truth, n in zip(truths, cells, strict=True)]
     fits, shown = Fits(TWO_STATE, genes), np.zeros(len(genes), bool)
     if len(rows := np.flatnonzero(fits.facts["status"] == "ok")):

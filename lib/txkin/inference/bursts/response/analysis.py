@@ -1,45 +1,51 @@
 """Everything that is worked out for one time course, before any units or words."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import special
 
 from txkin import rules
 from txkin.errors import InputError
 from txkin.inference.bursts.priors import ModelPrior
 from txkin.inference.bursts.response import predictions, rivals, tables
+from txkin.inference.bursts.response.arms import Arms, Conditions
+from txkin.inference.bursts.response.coordinates import NOTHING, Design, Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import PRECISE, ROUGH, ResponseLikelihood
-from txkin.inference.bursts.response.search import Search
+from txkin.inference.bursts.response.search import Search, inside
 from txkin.inference.engine import scatter
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
-from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.stimulus import Mechanism, Stimulus, with_simpler
+from txkin.models.bursts.stimulus import Mechanism, with_simpler
 from txkin.progress import Announce
 
 if TYPE_CHECKING:
     from txkin.inference.bursts.posterior import Posterior
 
 # The counts that cells are thinned to for the first search, and the highest that are fitted whole.
-_ROUGH_COUNTS, _WHOLE_COUNTS = 50.0, 500.0
+_ROUGH_COUNTS, _WHOLE_COUNTS = 40.0, 500.0
 # Each evaluation of the extrinsic model is some twenty of the two-state one.
 _COSTLY_COUNTS = {"extrinsic": (20.0, 60.0)}
 # Counts are thinned no further than this for intervals and the posterior.
-_FEWEST_COUNTS = 100.0
+_FEWEST_COUNTS = 30.0
 _ROUGH_TOLERANCE, _TOLERANCE = 0.02, 1e-4
 
 
 class Analysis:
-    """The mechanisms of one model and protocol, fitted to a course.
+    """The mechanisms of one model, fitted to a course under one or two shapes of stimulus.
+
+    Args:
+        designs: One for each shape. The last contains the others, and gives the intervals.
 
     Attributes:
         mechanisms: Those that are compared.
         simpler: Those that they contain and that are not among them, down to no change at all.
+        dropped: Those that were asked for, but whose rates the solver could not follow.
+        search: The fits under the shape with the lowest AIC.
         highest: The count to which cells are thinned, if theirs are higher.
         means: The test of whether the slides' means lie on the fitted curve.
         dispersion: The χ² per degree of freedom of that test if it fails, and otherwise 1. It
@@ -50,62 +56,60 @@ class Analysis:
         self,
         course: Course,
         model: Model,
-        protocol: str,
+        designs: Sequence[Design],
         mechanisms: Sequence[Mechanism],
         with_rivals: bool,
         announce: Announce,
     ) -> None:
-        self.course, self.mechanisms = course, list(mechanisms)
-        self.simpler = [part for part in with_simpler(mechanisms) if part not in mechanisms]
-        rates = list(dict.fromkeys(itertools.chain(*mechanisms)))
-        self.stimulus = Stimulus(model, protocol, rates, max(map(len, mechanisms)))
-        few, self.highest = _COSTLY_COUNTS.get(model.name, (_ROUGH_COUNTS, _WHOLE_COUNTS))
-
+        self.course, self.stimulus = course, Stimulus(model, designs[-1])
+        self._few, self.highest = _COSTLY_COUNTS.get(model.name, (_ROUGH_COUNTS, _WHOLE_COUNTS))
         announce("Searching the mechanisms")
-        every = [*mechanisms, *self.simpler]
-        rough = Search(self._likelihood(self.stimulus, few, ROUGH), course, _ROUGH_TOLERANCE)
-        rough.likelihood.checked = False
-        rough.explore(every)
-        likelihood = self._likelihood(self.stimulus, self.highest, PRECISE)
-        self.search = Search(likelihood, course, _TOLERANCE)
-        self.search.refine(rough, every)
-        if not all(self.search.ranked([mechanism]) for mechanism in every):
-            raise InputError(
-                f"No rates of the {model.name} model that can be followed give these counts. "
-                f"Look for a mistyped count or size: the highest count is {course.m.max():,}."
-            )
-        self.search.spread(mechanisms, DROP + 1, each=False)
-        self.means = predictions.means_test(likelihood, course, *self._at_best())
-        self.dispersion = (
-            self.means.chi2 / self.means.df if self.means.p_value < rules.LEVEL else 1.0
-        )
+        every, rough = with_simpler(mechanisms), list[Search]()
+        for design in designs:
+            rough.append(self._explored(Stimulus(model, design), every, rough))
+        self.mechanisms = [m for m in mechanisms if all(own.ranked([m]) for own in rough)]
+        self._check(rough[-1])
+        if not self.stimulus.shape.abrupt:
+            # Where the means are missed by far, more than a few mRNAs a cell would add nothing.
+            self.highest = max(self._enough(self._dispersion(rough[-1])[1] / 2), 2 * _FEWEST_COUNTS)
+        self._searches = [self._refined(own, every) for own in rough]
+        self._widest = widest = self._searches[-1]
+        for narrower in self._searches[:-1]:
+            widest.catch_up(narrower)
+        fitted = [m for m in every if all(own.ranked([m]) for own in self._searches)]
+        self.mechanisms = [m for m in mechanisms if m in fitted]
+        self.simpler = [m for m in fitted if m not in mechanisms]
+        self.dropped = [m for m in mechanisms if m not in fitted]
+        self._check(widest)
+        for search in self._searches:
+            search.spread(self.mechanisms, DROP + 1, each=False)
+        self.means, self.dispersion = self._dispersion(widest)
+        self.search = min(self._searches, key=self._lowest_aic)
 
         announce("Finding the intervals")
-        # Thinning in the proportion of the dispersion loses far less than that has given up.
-        self._enough = max(self.highest / self.dispersion, min(self.highest, _FEWEST_COUNTS))
         ends = self._intervals()
         #: Each quantity's estimate and 95% interval, on its scale without ends.
         self.table = self.search.table(self.best, ends)
-        #: The same under the best model, with ranges across models. They are NaN where there is
-        #: none.
+        #: The same under the best model, with ranges across models, or NaN where there are none.
         self.rivals, self.across_models = None, np.full(self.table.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Trying other promoter models")
-            self.rivals = rivals.search_rivals(
-                self.search, course, mechanisms, self.table[:, 1:], self.dispersion
-            )
+            known = widest, course, self.mechanisms, self.table[:, 1:], self.dispersion
+            self.rivals = rivals.search_rivals(*known)
             self.across_models = across = self.rivals.table
             own = np.isnan(across[:, 0]) & ~np.isnan(across[:, 1])
             across[own, 0] = self.table[own, 0]
         # How the replicates scatter in the coordinates, if any follow the course.
         self._scatter: tables.Directions | None = None
         if course.crossed:
-            whole, x = self.search.over_course(self.search.best(self.best)[0])
+            whole, x = widest.over_course(widest.best(self.best)[0])
             between, self._scatter = tables.between_replicates(
                 self.stimulus, whole, x, course, self.highest, self.dispersion
             )
             self.table = _widened(self.table, between)
             self.across_models = _widened(self.across_models, between)
+        for table in (self.table, self.across_models):
+            table[table < NOTHING / 2] = -np.inf
 
     @property
     def best(self) -> Mechanism:
@@ -113,22 +117,22 @@ class Analysis:
         return min(self.mechanisms, key=self.aic)
 
     def aic(self, mechanism: Mechanism) -> float:
-        """Returns Akaike's information criterion."""
-        return 2 * self.stimulus.parameters(mechanism) - 2 * self.search.height(mechanism)
+        """Returns Akaike's information criterion, under the best shape."""
+        return 2 * self.search.stimulus.parameters(mechanism) - 2 * self.search.height(mechanism)
 
     @cached_property
     def plausible(self) -> list[Mechanism]:
         """The mechanisms that cannot be ruled out, best first. One may be no change at all.
 
-        Each is judged under whichever of the weighed models suits it best.
+        Each is judged under whichever of the weighed shapes and models suits it best.
         """
         if self.rivals is None:
-            return self._plausible(self.search.heights(), {})
+            return self._plausible({})
         gains = self.rivals.gain_under
-        whole = self._plausible(self.search.heights(), gains)
+        whole = self._plausible(gains)
         # Thinning shrinks a gain, so one that makes up all of a mechanism's lag on the thinned
         # counts can fall short of its lag on the whole ones.
-        thinned = self._plausible(self.rivals.heights, gains)
+        thinned = rules.plausible(self._aics(self.stimulus, self.rivals.heights, gains))
         return whole + [m for m in thinned if m not in whole and gains[m] > self.dispersion]
 
     @property
@@ -150,71 +154,132 @@ class Analysis:
 
     @cached_property
     def goodness(self) -> tuple[predictions.Test, list[predictions.Test]]:
-        """The test of the best fit to all histograms, and to each time's."""
-        likelihood = self.search.likelihood
-        return predictions.histograms_test(likelihood, self.course, *self._at_best(), self.highest)
+        """The test of the best fit to all histograms, and to each sample's."""
+        likelihood, at_best = self.search.likelihood, self.search.at_best(self.best)
+        return predictions.histograms_test(likelihood, self.course, *at_best, self.highest)
 
-    def history(self, mechanism: Mechanism) -> History:
-        """Returns the rates over time at a mechanism's best fit."""
-        hypothesis, point = self.search.best(mechanism)
-        dataset = np.array([self.search.likelihood.index(hypothesis)])
-        return self.search.likelihood.history(point.x[None], dataset)[0]
-
-    def best_over_course(self, mechanism: Mechanism) -> np.ndarray:
-        """Returns the quantities at a mechanism's best fit, on the scales of `table`."""
-        hypothesis, point = self.search.best(mechanism)
-        column = point.quantities[:, None]
-        return tables.shares_of_course(self.stimulus, hypothesis, column)[:, 0]
+    @cached_property
+    def difference(self) -> predictions.Test | None:
+        """The test of whether conditions respond differently, if there are several."""
+        arms, widest = self.stimulus.arms, self._widest
+        if not isinstance(arms, Conditions):
+            return None
+        alike = self.stimulus.but(arms=Arms(arms.count))
+        search = Search(
+            self._likelihood(alike, self.highest, PRECISE), self.course, _ROUGH_TOLERANCE
+        )
+        for hypothesis, point in map(widest.best, self.mechanisms):
+            each = self.stimulus.own(inside(self.stimulus, point)[None])
+            search.climb([(hypothesis, x[0]) for x in (each[arms.lead], np.mean(each, axis=0))])
+        df = self.stimulus.parameters(self.best) - alike.parameters(self.best)
+        chi2 = max(2 * (widest.height(self.best) - search.top(self.mechanisms)), 0.0)
+        # Slides that scatter would pass for a difference, so their misfit is the yardstick.
+        scale, free = max(self.means.chi2 / self.means.df, 1.0), self.means.df
+        if not free > 0:
+            return predictions.tested(chi2, df)
+        p = special.fdtrc(df, free, chi2 / df / scale) if scale > 1 else special.chdtrc(df, chi2)
+        return predictions.Test(chi2 / scale, df, float(p))
 
     def sample(self, prior: ModelPrior, capture: float, seed: int, max_draws: int) -> "Posterior":
         """Returns the posterior under the best mechanism, with its quantities on their scales."""
         # emcee and ArviZ take longer to import than a small fit takes to run.
         from txkin.inference.bursts.response import posterior
 
-        search, usual = self.search, self.stimulus
+        search, usual = self._widest, self.stimulus
         lowest = search.best(self.best)[1].ll - 3 * DROP * self.dispersion
         good = [h for h in search.ranked([self.best]) if search.surveys[h].best.ll > lowest]
         (whole, *_), peaks = zip(*map(search.over_course, good), strict=True)
         # An idle coordinate would only slow the sampler down.
-        own = Stimulus(usual.model, usual.protocol, usual.rates, len(self.best))
-        is_used = np.tile(np.arange(usual.slots) < own.slots, usual.changes)
-        used = np.append([True] * own.fold_axes.start, is_used)
+        own, used = usual.but(slots=len(self.best)), np.ones(usual.size, bool)
+        for first in usual.fold_blocks:
+            is_used = np.tile(np.arange(usual.slots) < own.slots, usual.changes)
+            used[first : first + len(is_used)] = is_used
         between = self._scatter and self._scatter._replace(axes=self._scatter.axes[used])
-        likelihood = self._likelihood(own, self._enough, ROUGH)
+        likelihood = self._likelihood(own, self._enough(self.dispersion), ROUGH)
         density = posterior.Density(likelihood, whole, prior, capture, self.dispersion)
         return posterior.sample(density, np.array(peaks)[:, used], between, seed, max_draws)
 
-    def _plausible(
-        self, heights: Mapping[Mechanism, float], gains: Mapping[Mechanism, float]
-    ) -> list[Mechanism]:
+    def _explored(
+        self, stimulus: Stimulus, mechanisms: Sequence[Mechanism], simpler: Sequence[Search]
+    ) -> Search:
+        """A first search, on few mRNAs: of the leading arm alone, and then of them all."""
+        alone = self.course.alone(stimulus.arms.lead)
+        lead = self._rough(stimulus.but(arms=Arms()), alone, self._few)
+        lead.explore(mechanisms, [seed for own in simpler for seed in own.smoothed(lead.stimulus)])
+        if stimulus.arms.count == 1:
+            return lead
+        whole = self._rough(stimulus, self.course, self._few)
+        whole.join(lead)
+        return whole
+
+    def _rough(self, stimulus: Stimulus, course: Course, highest: float) -> Search:
+        likelihood = ResponseLikelihood(stimulus, course.conditions(highest), ROUGH)
+        likelihood.checked = False
+        return Search(likelihood, course, _ROUGH_TOLERANCE)
+
+    def _refined(self, rough: Search, mechanisms: Sequence[Mechanism]) -> Search:
+        likelihood = self._likelihood(rough.stimulus, self.highest, PRECISE)
+        search = Search(likelihood, self.course, _TOLERANCE)
+        search.refine(rough, mechanisms)
+        return search
+
+    def _check(self, search: Search) -> None:
+        if not (self.mechanisms and search.ranked([()])):
+            raise InputError(
+                f"The {self.stimulus.model.name} model cannot give these counts, with any rates "
+                "that txkin can follow. Look for a mistyped count or size: the highest count is "
+                f"{self.course.m.max():,}."
+            )
+
+    def _dispersion(self, search: Search) -> tuple[predictions.Test, float]:
+        best = min(self.mechanisms, key=lambda m: search.stimulus.parameters(m) - search.height(m))
+        test = predictions.means_test(search.likelihood, self.course, *search.at_best(best))
+        return test, test.chi2 / test.df if test.p_value < rules.LEVEL else 1.0
+
+    def _enough(self, dispersion: float) -> float:
+        """Thinning in the proportion of the dispersion loses far less than that has given up."""
+        top = min(self.highest, self.course.m.max())
+        return (
+            max(top / max(dispersion, 1), min(top, _FEWEST_COUNTS))
+            if dispersion > 1
+            else self.highest
+        )
+
+    def _aics(
+        self,
+        stimulus: Stimulus,
+        heights: Mapping[Mechanism, float],
+        gains: Mapping[Mechanism, float],
+    ) -> dict[Mechanism, float]:
         aic = {}
-        for mechanism, height in heights.items():
+        for mechanism in (m for m in heights if m not in self.dropped):
             # A rival has one more parameter, so it counts only where it gains more than that.
             earned = max(gains.get(mechanism, 0) / self.dispersion - 1, 0)
-            count = self.stimulus.parameters(mechanism)
-            aic[mechanism] = 2 * (count - height / self.dispersion - earned)
-        return rules.plausible(aic)
+            count = stimulus.parameters(mechanism)
+            aic[mechanism] = 2 * (count - heights[mechanism] / self.dispersion - earned)
+        return aic
+
+    def _lowest_aic(self, search: Search) -> float:
+        aic = self._aics(search.stimulus, search.heights(), {})
+        return min(aic[mechanism] for mechanism in self.mechanisms)
+
+    def _plausible(self, gains: Mapping[Mechanism, float]) -> list[Mechanism]:
+        each = [self._aics(own.stimulus, own.heights(), gains) for own in self._searches]
+        return rules.plausible({m: min(aic.get(m, np.inf) for aic in each) for m in each[-1]})
 
     def _intervals(self) -> np.ndarray:
         """The ends across mechanisms. They also hold the best fit of each that is plausible."""
-        search, drop = self.search, DROP * self.dispersion
-        if self._enough < min(self.highest, self.course.m.max()):
-            likelihood = self._likelihood(self.stimulus, self._enough, PRECISE)
-            search = Search(likelihood, self.course, _ROUGH_TOLERANCE)
-            search.refine(self.search, self.mechanisms)
+        search, drop = self._widest, DROP * self.dispersion
+        if (enough := self._enough(self.dispersion)) < min(self.highest, self.course.m.max()):
+            search, whole = self._rough(self.stimulus, self.course, enough), search
+            search.refine(whole, self.mechanisms)
         search.spread(self.mechanisms, drop + 1, each=False)
         ends = search.intervals(self.mechanisms, drop)
-        plausible = filter(None, self._plausible(self.search.heights(), {}))
-        return tables.union([ends, *(x[:, None] for x in map(self.best_over_course, plausible))])
+        plausible = filter(None, self._plausible({}))
+        return tables.union([ends, *(self._widest.best_over_course(m)[:, None] for m in plausible)])
 
     def _likelihood(self, stimulus: Stimulus, highest: float, slack: float) -> ResponseLikelihood:
-        return ResponseLikelihood(
-            stimulus, self.course.times, self.course.conditions(highest), slack
-        )
-
-    def _at_best(self) -> tuple[np.ndarray, int]:
-        hypothesis, point = self.search.best(self.best)
-        return point.x, self.search.likelihood.index(hypothesis)
+        return ResponseLikelihood(stimulus, self.course.conditions(highest), slack)
 
 
 def _widened(table: np.ndarray, between: scatter.Scatter) -> np.ndarray:

@@ -1,41 +1,43 @@
 """`txkin.fit_response`: which rates a stimulus changes, from counts at several times."""
 
+import itertools
+import math
 import os
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from txkin import progress as showing
 from txkin.errors import InputError
-from txkin.inference.bursts import priors
+from txkin.inference.bursts import priors, units
 from txkin.inference.bursts.data.experiment import describing, experiment
 from txkin.inference.bursts.fitting import check_sampling, resolve_model
-from txkin.inference.bursts.response import predictions
+from txkin.inference.bursts.response import refusals, shapes
 from txkin.inference.bursts.response.analysis import Analysis
+from txkin.inference.bursts.response.coordinates import Design
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.result import Response
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
 from txkin.observations.checks import check_capture
+from txkin.reading.numbers import is_number
+from txkin.reading.signal import read_signal
 from txkin.time_units import SECONDS
-from txkin.words.numbers import counted, listed, number, round_number
-
-#: The search grows with the number of times, and for a pulse with its square.
-MAX_TIMES = 60
-# Fewer cells than this at the usual time give no distribution, and fewer expressing ones no rates.
-_FEWEST_CELLS = 5
-# Spots that crowd each other can take a Poisson's Fano factor a little below 1, but not this far.
-_LEAST_FANO = 0.8
+from txkin.words.numbers import listed
 
 
 def fit_response(
     counts: Any,
     time: Any,
-    protocol: str = "step",
+    protocol: str = "auto",
     *,
     changes: str | Sequence[str] | None = None,
+    groups: Any = None,
+    dose: Any = None,
+    signal: Any = None,
+    half_life: Any = None,
     model: str | os.PathLike | Model = "two-state",
     rivals: bool = True,
     frequency: Any = None,
@@ -65,11 +67,20 @@ def fit_response(
         counts: One count per cell.
         time: Each cell's time since the stimulus: numbers, text such as "30 min", or timedeltas.
             The resting cells have the time 0, or an earlier one.
-        protocol: In a ``"step"``, some rates change after a delay and stay changed. In a
-            ``"pulse"``, they change again at a second time. In a ``"block"``, transcription falls
-            to a share of itself.
-        changes: The rates that may change, such as ``["k_on", "k_off"]``. By default, every
-            mechanism of one or two rates is compared.
+        protocol: In a ``"step"``, some rates change after a delay and stay changed. If
+            ``"gradual"``, that takes a time which is fitted. In a ``"pulse"``, they change at once
+            and again at a second time. In a ``"block"``, transcription falls to a share of itself.
+            ``"auto"`` allows for a step or a gradual change, and for a gradual pulse if the mean
+            turns back. Its intervals hold across those.
+        changes: The rates that may change, such as ``["k_on", "k_off"]`` or ``["decay"]``. By
+            default, every mechanism of one or two rates is compared.
+        groups: Each cell's condition. The conditions share their resting rates, and each has its
+            own delay and folds.
+        dose: Each cell's dose, in place of `groups`. The folds then follow a Hill curve.
+        signal: A measured time course that drives the rates: a file or a table of times and
+            levels. Scaled to run from 0 at rest to 1, it is the power to which each fold is raised.
+        half_life: The mRNA's half-life at rest, such as "25min". It is a plain number only if the
+            times have no unit.
         rivals: Whether a two-state fit is also weighed against the leaky, silent, extrinsic and
             refractory models, for ranges across models.
         replicate: Each cell's culture or day, with the same label at every time.
@@ -79,7 +90,7 @@ def fit_response(
         max_draws: Sampling stops here if it has not converged, and the result says so.
 
     Returns:
-        The result. Print it for the findings in plain words.
+        The result. Print it for the short answer.
 
     Example:
         >>> from txkin import datasets
@@ -96,10 +107,15 @@ def fit_response(
     capture, chosen = check_capture(capture), resolve_model(model)
     chosen.check_follows_time()
     changes = changes.split("+") if isinstance(changes, str) else changes
-    mechanisms = stimulus.mechanisms(chosen, protocol, changes)
+    _refuse_clashes(protocol, groups=groups, dose=dose, signal=signal, half_life=half_life)
+    if protocol == "block":
+        mechanisms = stimulus.mechanisms(chosen, protocol, changes)
+    else:
+        mechanisms = stimulus.with_decay(chosen, changes, half_life is not None)
     if time is None:
         raise InputError("Give each cell's time.")
-    given = experiment(counts, time=time, time_unit=time_unit, **describing(dict(locals())))
+    arms = {"groups": groups, "dose": dose}
+    given = experiment(counts, time=time, time_unit=time_unit, **arms, **describing(dict(locals())))
     clock, unit = np.asarray(given.time), given.time_unit
     if per is not None:
         if unit is None:
@@ -111,67 +127,59 @@ def fit_response(
             raise InputError(f"Rates can be per {', '.join(SECONDS)}; not per {per!r}.")
         clock, unit = clock * SECONDS[unit] / SECONDS[per], per
     used = given.cells.complete & (given.cells.frequency > 0) & ~np.isnan(clock)
-    _refuse_too_little(clock[used], given.cells.counts[used], given.cells.frequency[used], protocol)
+    refusals.too_little(
+        clock[used], given.cells.counts[used], given.cells.frequency[used], protocol
+    )
     course = Course(given, clock)
-    _refuse_underdispersed(course)
-    if protocol == "block":
-        _refuse_rise(course)
+    refusals.unfit(course, protocol)
+    pace, driver = stimulus.SPAN / course.last, None
+    if signal is not None:
+        times, levels = read_signal(signal, unit)
+        refusals.short_signal(times, course)
+        driver = stimulus.Signal.through(times * pace, levels)
+    at_rest = None if half_life is None else _length(half_life, unit)
+    rates = tuple(dict.fromkeys(itertools.chain(*mechanisms)))
+    rest = max(map(len, mechanisms)), shapes.arms(course), at_rest and math.log(2) / at_rest / pace
+    designs = [Design(shape, rates, *rest) for shape in shapes.weighed(protocol, course, driver)]
     prior = priors.resolve(prior, two_classes=course.copies.max() > 1)
     whole_prior = priors.ModelPrior(prior, chosen)
 
     with showing.stages(progress) as announce:
-        analysis = Analysis(course, chosen, protocol, mechanisms, bool(rivals), announce)
+        analysis = Analysis(course, chosen, designs, mechanisms, bool(rivals), announce)
         announce("Sampling the posterior")
         draws = analysis.sample(whole_prior, capture or 1.0, seed, max_draws) if posterior else None
     return Response(analysis, draws, unit, capture, priors.name_of(prior), int(seed))
 
 
-def _refuse_too_little(time: np.ndarray, m: np.ndarray, cells: np.ndarray, protocol: str) -> None:
-    times, at = np.unique(time, return_inverse=True)
-    if len(times) > MAX_TIMES:
+def _refuse_clashes(protocol: str, **given: Any) -> None:
+    named = {name for name, value in given.items() if value is not None}
+    if {"groups", "dose"} <= named:
         raise InputError(
-            f"There are {len(times):,} different times; the limit is {MAX_TIMES}. Each time is a "
-            "sample of many cells, so round them to the times at which the cells were fixed."
+            "Give conditions (--by) or doses (--dose), not both. Pick one with --where."
         )
-    needed, after = 2 * stimulus.PROTOCOLS[protocol], int((times > 0).sum())
-    if after < needed:
+    if "signal" in named and protocol != "auto":
+        raise InputError("A signal gives the stimulus its shape, so leave out --protocol.")
+    if protocol == "block" and "half_life" in named:
+        raise InputError("A block measures the half-life, so leave out --half-life.")
+    if protocol == "block" and named:
         raise InputError(
-            f"There are too few times: a {protocol} needs resting cells and "
-            f"at least {needed} later "
-            f"times, and these counts have {counted(after, 'time')} after 0. To compare two steady "
-            "states, use txkin fit --by."
-        )
-    if times[0] > 0:
-        raise InputError(
-            f"There is no resting sample: the first time is {round_number(times[0])}. Times count "
-            "from the stimulus, so untreated cells have the time 0. If the first sample is "
-            "untreated, subtract the time of the stimulus from every time."
-        )
-    if np.median(np.bincount(at, cells)) < _FEWEST_CELLS:
-        raise InputError(
-            f"Most times have fewer than {_FEWEST_CELLS} cells. Each row is one cell, and not the "
-            "mean of a sample."
-        )
-    if (expressing := int(cells[m > 0].sum())) < _FEWEST_CELLS:
-        raise InputError(f"There is nothing to fit: mRNA is seen in {counted(expressing, 'cell')}.")
-
-
-def _refuse_underdispersed(course: Course) -> None:
-    fano = course.moments()[2]
-    free = (course.sums(1) - 1) * np.isfinite(fano)
-    chi2 = np.nansum(fano * course.sums(1))
-    if chi2 < _LEAST_FANO * free.sum() and special.chdtr(free.sum(), chi2) < 1e-3:
-        raise InputError(
-            "The counts vary less than a Poisson's (a Fano factor of "
-            f"{number(chi2 / free.sum(), 2)}), "
-            "which no promoter can explain. They must be raw counts, neither averaged nor scaled."
+            "Conditions in one response share their half-life, which is what a block measures. To "
+            "fit each one's block separately, name their column with --gene."
         )
 
 
-def _refuse_rise(course: Course) -> None:
-    mean, error, _ = course.moments()
-    if mean[-1] - mean[0] > predictions.CLEARLY * np.hypot(error[0], error[-1]):
+def _length(half_life: Any, unit: str | None) -> float:
+    """A half-life in the unit of the times."""
+    is_bare = isinstance(half_life, Real) or is_number(str(half_life))
+    if is_bare == bool(unit):
         raise InputError(
-            f"A block cannot follow these means, which rise from {number(mean[0])} to "
-            f"{number(mean[-1])}. Use the step or the pulse protocol."
+            f"Give the half-life with its unit, as in 25min, and not as {half_life}."
+            if unit
+            else "The times have no unit, so give one with --time-unit, or give the half-life as "
+            "a plain number in the same unit as the times."
         )
+    if unit:
+        return units.seconds(half_life) / SECONDS[unit]
+    if not 0 < (length := float(half_life)) < math.inf:
+        raise InputError(f"The half-life must be above zero, not {half_life}.")
+    return length

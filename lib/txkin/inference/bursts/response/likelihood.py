@@ -6,20 +6,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from txkin.inference.bursts.response.coordinates import Hypothesis, Stimulus
 from txkin.inference.bursts.response.course import Condition
 from txkin.inference.engine.accuracy import Approximate
 from txkin.inference.engine.likelihood import Slopes
 from txkin.models.bursts.history import History
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.stimulus import Hypothesis, Stimulus
 from txkin.simd import WIDTH
 from txkin.solvers.transient import FINEST, Wanted
 
 #: How many times the solver's usual error is allowed, as a logarithm: for a maximum or an interval,
 #: where a log-likelihood must be right to 1e-4, and for a first search or a posterior.
 PRECISE, ROUGH = math.log(100), math.log(1e4)
-# No cell costs more than this, so one that no rates can explain does not make the solver dig.
-_DEEPEST = -60.0
+# No cell costs more than this, so one that no rates can explain does not make the solver dig. A
+# smooth change has many more phases to dig through, and gets the second.
+_DEEPEST, _DEEPEST_IF_SMOOTH = -60.0, -25.0
 # The step of the finite differences. Within one batch of lanes the solver's error is smooth.
 _STEP = 1e-6
 # Tables for more sets of values than this no longer fit in the processor's cache.
@@ -29,62 +30,91 @@ _MOST_SETS = 256
 def log_course(
     model: Model,
     history: History,
-    times: np.ndarray,
     condition: Condition,
     slack: float,
-    deepest: float = _DEEPEST,
+    deepest: float,
     fineness: int = 0,
 ) -> np.ndarray:
     """Returns ln P of a condition's counts for each set of values; NaN if it is out of reach."""
-    level, copies, first, m, _ = condition
+    _, times, level, copies, first, m, _ = condition
     if copies > 1:
         model.require("copies")
     # Bursts nearly as large as the highest count stay in reach, and no evaluation takes long.
     most = 10 * int(m.max()) + 500
-    work = most * (800.0 + 30 * len(times))
+    work = most * (800.0 + 30 * (len(times) + 2 * len(history.phases)))
     wanted = Wanted(times, first, m, int(copies), deepest, most, work, slack).finer(fineness)
-    phases = [model.scaled(values, level, 1.0) for values in history.phases]
-    return model.log_course(wanted, history._replace(phases=phases))
+    if level != 1:
+        history = history._replace(phases=[model.scaled(own, level, 1.0) for own in history.phases])
+    return model.log_course(wanted, history)
+
+
+class Stencil:
+    """Finite differences along some of so many axes, laid out in the solver's lanes.
+
+    Each batch of lanes has the point itself, and then its neighbours along some axes.
+    """
+
+    def __init__(self, size: int, without: Sequence[int] = ()) -> None:
+        self.size, self._axes = size, np.delete(np.arange(size), list(without))
+        batches = -(-len(self._axes) // (WIDTH - 1))
+        axes = np.eye(batches * (WIDTH - 1), len(self._axes)) @ np.eye(size)[self._axes]
+        axes = axes.reshape(batches, WIDTH - 1, size)
+        self._steps = _STEP * np.pad(axes, [(0, 0), (1, 0), (0, 0)]).reshape(-1, size)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def around(self, x: np.ndarray) -> np.ndarray:
+        """Returns each row and its neighbours."""
+        return (x[:, None] + self._steps).reshape(-1, self.size)
+
+    def differences(self, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns a table's row at each point, and its slopes by point, axis and column."""
+        batches = table.reshape(-1, len(self) // WIDTH, WIDTH, table.shape[-1])
+        rises = (batches[:, :, 1:] - batches[:, :, :1]).reshape(len(batches), -1, table.shape[-1])
+        slopes = np.zeros((len(batches), self.size, table.shape[-1]))
+        slopes[:, self._axes] = rises[:, : len(self._axes)] / _STEP
+        return batches[:, 0, 0], slopes
 
 
 class ResponseLikelihood(Approximate):
     """The likelihood of some conditions' counts. The engine's data sets are hypotheses."""
 
-    def __init__(
-        self, stimulus: Stimulus, times: np.ndarray, conditions: Sequence[Condition], slack: float
-    ) -> None:
+    def __init__(self, stimulus: Stimulus, conditions: Sequence[Condition], slack: float) -> None:
         super().__init__()
-        self.stimulus, self.times, self.conditions, self.slack = stimulus, times, conditions, slack
+        self.stimulus, self.conditions, self.slack = stimulus, conditions, slack
         #: The `Wanted.fineness`. A first search, of which nothing is reported, is not `checked`.
         self.fineness, self.checked = 0, True
         self.resolution = 0.0
+        self._deepest = _DEEPEST if stimulus.shape.abrupt else _DEEPEST_IF_SMOOTH
         self.hypotheses: dict[Hypothesis, int] = {}
         self._changed = self._windows = np.empty(0)
-        # Each batch of lanes has the point itself, and then its neighbours along some coordinates.
-        batches = -(-stimulus.size // (WIDTH - 1))
-        axes = np.eye(batches * (WIDTH - 1), stimulus.size).reshape(batches, WIDTH - 1, -1)
-        self._steps = _STEP * np.pad(axes, [(0, 0), (1, 0), (0, 0)]).reshape(-1, stimulus.size)
+        #: Differences along all the coordinates, and along those of one arm that need the solver.
+        self.stencil, self._mean = Stencil(stimulus.size), stimulus.chart.mean_axis
+        idle = [stimulus.decay_axis] * (stimulus.design.decay is not None)
+        self._own = Stencil(stimulus.fold_axes.stop, [self._mean, *idle])
 
     def index(self, hypothesis: Hypothesis) -> int:
         """Returns the number of a hypothesis, which is new if it has not been asked for before."""
         return self.hypotheses.setdefault(hypothesis, len(self.hypotheses))
 
-    def history(self, x: np.ndarray, dataset: np.ndarray) -> tuple[History, np.ndarray]:
-        """Returns the rates over time at each row, and its quantities."""
-        if len(self._windows) < len(self.hypotheses):
-            self._changed, self._windows = self.stimulus.arrays(list(self.hypotheses))
-        own = self._changed[dataset], self._windows[dataset]
+    def history(self, x: np.ndarray, dataset: np.ndarray, arm: int, times: np.ndarray) -> History:
+        """Returns one arm's rates over time at each row, for counts at some times."""
         with np.errstate(all="ignore"):
-            history = self.stimulus.history(x, *own)
-            return history, self.stimulus.scaled(x, *own, history)
+            return self.stimulus.history(self.stimulus.own(x)[arm], *self._arrays(dataset), times)
+
+    def quantities(self, x: np.ndarray, dataset: np.ndarray) -> np.ndarray:
+        """Returns each row's quantities, on their scales without ends."""
+        with np.errstate(all="ignore"):
+            return self.stimulus.scaled(x, *self._arrays(dataset))
 
     def __call__(self, x: np.ndarray, dataset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns each row's log-likelihood, and its quantities on their scales without ends."""
-        history, quantities = self.history(x, dataset)
+        """Returns each row's log-likelihood, and its quantities."""
         ll = np.zeros(len(x))
-        for rows, condition, table in self._tables(history):
-            ll[rows] += table @ condition.weight
-        return np.where(ll < np.inf, ll, -np.inf), quantities
+        for arm, own in enumerate(self.stimulus.own(x)):
+            for rows, condition, table in self._tables(arm, own, dataset):
+                ll[rows] += table @ condition.weight
+        return np.where(ll < np.inf, ll, -np.inf), self.quantities(x, dataset)
 
     def can_refine(self, dataset: np.ndarray) -> np.ndarray:
         """Returns whether the solver can take finer steps, for each of these hypotheses."""
@@ -100,25 +130,36 @@ class ResponseLikelihood(Approximate):
         """Take those steps from now on, under every hypothesis."""
         self.fineness += 1
 
-    def neighbours(self, x: np.ndarray, dataset: np.ndarray) -> tuple[History, np.ndarray]:
-        """Returns `history` at each row and its neighbours, as `differences` takes them."""
-        points = (x[:, None] + self._steps).reshape(-1, x.shape[1])
-        return self.history(points, dataset.repeat(len(self._steps)))
-
-    def differences(self, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns a table's row at each point, and its slopes by point, axis and column."""
-        batches = table.reshape(-1, len(self._steps) // WIDTH, WIDTH, table.shape[-1])
-        rises = (batches[:, :, 1:] - batches[:, :, :1]).reshape(len(batches), -1, table.shape[-1])
-        return batches[:, 0, 0], rises[:, : self.stimulus.size] / _STEP
-
     def slopes(self, x: np.ndarray, dataset: np.ndarray) -> Slopes:
         """Returns the slopes at each row. The information is the covariance of cells' scores."""
-        history, quantities = self.neighbours(x, dataset)
+        near, stencil = self.stencil.around(x), self.stencil
         ll, gradient = np.zeros(len(x)), np.zeros(x.shape)
         information = np.zeros((*x.shape, x.shape[1]))
-        for lanes, (_, _, first, _, weight), table in self._tables(history):
-            rows = slice(lanes.start // len(self._steps), lanes.stop // len(self._steps))
-            logs, scores = self.differences(table)
+        # An arm is solved only along its own few coordinates, and the chain rule does the rest.
+        for arm, (own, chain) in enumerate(map(stencil.differences, self.stimulus.own(near))):
+            height, slope, bend = self._of_arm(arm, own, dataset)
+            ll += height
+            gradient += (chain @ slope[..., None])[..., 0]
+            information += chain @ bend @ chain.mT
+        quantities, along = stencil.differences(self.quantities(near, dataset.repeat(len(stencil))))
+        lost = ~np.isfinite(information.sum(axis=(1, 2)) + along.sum(axis=(1, 2)))
+        ll[lost], gradient[lost], information[lost], along[lost] = -np.inf, 0, 0, 0
+        return Slopes(ll, gradient, information, quantities, along)
+
+    def _of_arm(self, arm: int, x: np.ndarray, dataset: np.ndarray) -> tuple[np.ndarray, ...]:
+        ll, gradient = np.zeros(len(x)), np.zeros(x.shape)
+        information, each = np.zeros((*x.shape, x.shape[1])), len(self._own)
+        for lanes, condition, table in self._tables(arm, self._own.around(x), dataset.repeat(each)):
+            rows = slice(lanes.start // each, lanes.stop // each)
+            first, weight = condition.first, condition.weight
+            logs, scores = self._own.differences(table)
+            # The mean scales every rate of transcription, and for any mixture of Poissons that
+            # moves P(m) by m P(m) - (m + 1) P(m + 1). A count with no weight has no next one.
+            with np.errstate(all="ignore"):
+                rise = np.exp(np.diff(logs, append=-np.inf).clip(max=20))
+            scores[:, self._mean] = (condition.m - (condition.m + 1) * rise) * (
+                logs > self._deepest
+            )
             weighted, starts = scores * weight, first[:-1][np.diff(first) > 0]
             by_time = np.add.reduceat(weighted, starts, axis=-1)
             ll[rows] += logs @ weight
@@ -126,30 +167,32 @@ class ResponseLikelihood(Approximate):
             information[rows] += weighted @ scores.mT
             information[rows] -= by_time / np.add.reduceat(weight, starts) @ by_time.mT
         # A forward difference gives the slope half a step ahead.
-        gradient += _STEP / 2 * np.diagonal(information, axis1=1, axis2=2)
-        quantities, along = self.differences(quantities)
-        lost = ~np.isfinite(information.sum(axis=(1, 2)) + along.sum(axis=(1, 2)))
-        ll[lost], gradient[lost], information[lost], along[lost] = -np.inf, 0, 0, 0
-        return Slopes(ll, gradient, information, quantities, along)
+        ahead = _STEP / 2 * np.diagonal(information, axis1=1, axis2=2)
+        return ll, gradient + ahead * (np.arange(x.shape[1]) != self._mean), information
 
-    def _tables(self, history: History) -> Iterator[tuple[slice, Condition, np.ndarray]]:
-        """Yields some of the sets of values, a condition, and their ln P of its counts."""
-        each = _MOST_SETS - _MOST_SETS % len(self._steps)
-        for first in range(0, history.begins.shape[1], each):
+    def _arrays(self, dataset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if len(self._windows) < len(self.hypotheses):
+            self._changed, self._windows = self.stimulus.arrays(list(self.hypotheses))
+        return self._changed[dataset], self._windows[dataset]
+
+    def _tables(
+        self, arm: int, x: np.ndarray, dataset: np.ndarray
+    ) -> Iterator[tuple[slice, Condition, np.ndarray]]:
+        """Yields some rows of an arm's coordinates, a condition, and their ln P of its counts."""
+        conditions = [condition for condition in self.conditions if condition.arm == arm]
+        each, model = _MOST_SETS - _MOST_SETS % len(self._own), self.stimulus.model
+        for first in range(0, len(x) * bool(conditions), each):
             rows = slice(first, first + each)
-            phases = [{k: v[rows] for k, v in values.items()} for values in history.phases]
-            # A solver must not be sent after rates that overflowed.
-            sane = sum(sum(values.values()) for values in phases) < np.inf
-            phases = [{k: np.where(sane, v, 0.5) for k, v in values.items()} for values in phases]
-            own = History(phases, history.begins[:, rows].copy())
-            for condition in self.conditions:
+            own, arrays = x[rows], self._arrays(dataset[rows])
+            with np.errstate(all="ignore"):
+                # A solver must not be sent after rates that overflowed.
+                plateaus = self.stimulus.plateaus(own, arrays[0])
+                sane = np.isfinite([[*values.values()] for values in plateaus]).all(axis=(0, 1))
+                own = np.where(np.reshape(sane, (-1, 1)), own, 0)
+                history = self.stimulus.history(own, *arrays, conditions[0].times)
+            for condition in conditions:
                 table = log_course(
-                    self.stimulus.model,
-                    own,
-                    self.times,
-                    condition,
-                    self.slack,
-                    fineness=self.fineness,
+                    model, history, condition, self.slack, self._deepest, self.fineness
                 )
                 table[~sane] = np.nan
                 yield rows, condition, table

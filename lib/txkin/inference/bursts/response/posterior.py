@@ -1,7 +1,8 @@
 """The posterior of a response, under one mechanism.
 
 The resting rates, per mRNA lifetime, have the prior that `txkin.fit` gives them. The decay rate and
-each fold are log-normal. The times of the changes, and the share that a block leaves, are uniform.
+each fold are log-normal. So is an EC50, about the middle of the doses. So is how long the last
+change takes. The other times, and the share that a block leaves, are uniform.
 """
 
 import math
@@ -11,14 +12,17 @@ from scipy import special
 
 from txkin.inference.bursts.posterior import Posterior
 from txkin.inference.bursts.priors import ModelPrior
+from txkin.inference.bursts.response.coordinates import Hypothesis
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
 from txkin.inference.bursts.response.tables import Directions
 from txkin.inference.engine import importance, newton, scatter
 from txkin.models.bursts.charts import LIMIT
-from txkin.models.bursts.stimulus import SPAN, Hypothesis
+from txkin.models.bursts.stimulus import SPAN
 
 # The standard deviation of the logs of the decay rate and the folds: that of the weak prior.
 _DEVIATION = 1.5 * math.log(10)
+# The last change is expected to take between a hundredth of the course and ten times it.
+_LENGTH_DEVIATION = 1.75
 # The posterior lies well inside any limit that the likelihood's maximum has run to.
 _INSIDE = 5.0
 
@@ -51,7 +55,12 @@ class Density:
         # Rows that are solved together take the same steps, so it pays to put like with like.
         delay = special.expit(x[allowed, self.stimulus.time_axes.start]) * SPAN
         rows = allowed[
-            np.lexsort([x[allowed, 2 % x.shape[1]], self.likelihood.times.searchsorted(delay)])
+            np.lexsort(
+                [
+                    x[allowed, 2 % x.shape[1]],
+                    self.likelihood.conditions[-1].times.searchsorted(delay),
+                ]
+            )
         ]
         ll = np.full(len(x), -np.inf)
         ll[rows] = self.likelihood(x[rows], np.full(len(rows), self.dataset))[0]
@@ -59,21 +68,31 @@ class Density:
 
     def quantities(self, x: np.ndarray) -> np.ndarray:
         """Returns a row of the quantities, on their scales, for each row of x."""
-        return self.likelihood.history(x, np.full(len(x), self.dataset))[1]
+        return self.likelihood.quantities(x, np.full(len(x), self.dataset))
 
     def _log_prior(self, x: np.ndarray, scaled: bool) -> np.ndarray:
         stimulus = self.stimulus
-        rest, folds = x[:, : stimulus.decay_axis], x[:, stimulus.fold_axes]
+        rest = x[:, : stimulus.decay_axis]
         true = stimulus.model.scaled(stimulus.chart.values(rest), 1 / self._capture, 1.0)
         total = self._prior.log_density(true, scaled=scaled)
+        total += stimulus.chart.log_volume(rest) if scaled else 0
         total -= 0.5 * (x[:, stimulus.decay_axis] / _DEVIATION) ** 2
-        shares = x[:, stimulus.time_axes]
-        if stimulus.protocol == "block":
-            shares = np.hstack([shares, folds])
+        for first in stimulus.fold_blocks:
+            total += self._of_changes(np.roll(x, stimulus.fold_axes.start - first, axis=1), scaled)
+        if stimulus.arms.quantities:
+            total -= 0.5 * (x[:, -2] / _DEVIATION) ** 2 + 0.5 * x[:, -1] ** 2
+        return total
+
+    def _of_changes(self, x: np.ndarray, scaled: bool) -> np.ndarray:
+        stimulus, total = self.stimulus, np.zeros(len(x))
+        shares = x[:, stimulus.time_axes.start : stimulus.length_axes.stop - stimulus.shape.gradual]
+        if stimulus.shape.gradual:
+            total -= 0.5 * (x[:, stimulus.length_axes.stop - 1] / _LENGTH_DEVIATION) ** 2
+        if stimulus.shape.protocol == "block":
+            shares = np.hstack([shares, x[:, stimulus.fold_axes]])
         else:
-            total -= 0.5 * ((folds / _DEVIATION) ** 2).sum(axis=1)
+            total -= 0.5 * ((x[:, stimulus.fold_axes] / _DEVIATION) ** 2).sum(axis=1)
         if scaled:
-            total += stimulus.chart.log_volume(rest)
             total += (special.log_expit(shares) + special.log_expit(-shares)).sum(axis=1)
             # A second change has only what the first has left of the course.
             total += (stimulus.changes - 1) * special.log_expit(-shares[:, 0])

@@ -1,6 +1,8 @@
 """What a fitted response predicts for the cells that were counted, and whether they agree."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +21,6 @@ _LEVELS = 24
 _FEW, _ALL_OF_THEM = 20.0, 200
 # No cell will show a count whose ln P is below this, so the solver need not follow it.
 _UNSEEN = -25.0
-#: Two means clearly differ if they are this many standard errors apart.
-CLEARLY = 4.0
 
 
 class Test(NamedTuple):
@@ -42,27 +42,45 @@ def probabilities(
     """Returns P(0…top) by set of values, time and count."""
     first, m = np.arange(len(times) + 1) * (top + 1), np.tile(np.arange(top + 1), len(times))
     logs = log_course(
-        model, history, times, Condition(level, copies, first, m, m), PRECISE, _UNSEEN
+        model, history, Condition(0, times, level, copies, first, m, m), PRECISE, _UNSEEN
     )
     return (np.exp(logs) - math.exp(_UNSEEN)).clip(min=0).reshape(len(logs), len(times), -1)
 
 
-def expected(model: Model, history: History, course: Course, top: int, kept: float) -> np.ndarray:
-    """Returns the cells that should hold 0…top mRNAs, by set of values, time and count.
+def histories(
+    likelihood: ResponseLikelihood, course: Course, x: np.ndarray, dataset: int
+) -> Iterator[tuple[np.ndarray, History]]:
+    """Yields the places of each arm's samples, and its rates over time at each row of x."""
+    for arm in range(len(course.labels)):
+        own = course.samples(arm)
+        yield own, likelihood.history(x, np.full(len(x), dataset), arm, course.times[own])
+
+
+def expected(
+    likelihood: ResponseLikelihood,
+    course: Course,
+    x: np.ndarray,
+    dataset: int,
+    top: int,
+    kept: float,
+) -> np.ndarray:
+    """Returns the cells that should hold 0…top mRNAs, by row of x, sample and count.
 
     `kept` is the share of mRNAs that is counted.
     """
-    nodes = np.unique(np.log(course.level))
+    nodes, model = np.unique(np.log(course.level)), likelihood.stimulus.model
     nodes = nodes if len(nodes) <= _LEVELS else np.linspace(nodes[0], nodes[-1], _LEVELS)
     place = np.interp(np.log(course.level), nodes, np.arange(len(nodes)))
-    total = np.zeros((history.begins.shape[1], len(course.times), top + 1))
-    for copies in np.unique(course.copies):
-        for i, node in enumerate(nodes):
-            cells = course.sums((1 - np.abs(place - i)).clip(min=0) * (course.copies == copies))
+    total = np.zeros((len(x), len(course.times), top + 1))
+    for own, history in histories(likelihood, course, x, dataset):
+        for copies, (i, node) in itertools.product(np.unique(course.copies), enumerate(nodes)):
+            cells = course.sums((1 - np.abs(place - i)).clip(min=0) * (course.copies == copies))[
+                own
+            ]
             if cells.any():
                 level = kept * math.exp(node)
-                table = probabilities(model, history, course.times, level, copies, top)
-                total += cells[:, None] * table
+                table = probabilities(model, history, course.times[own], level, copies, top)
+                total[:, own] += cells[:, None] * table
     return total
 
 
@@ -92,11 +110,10 @@ def histograms_test(
     kept, rng = min(1.0, highest / course.m.max()), np.random.default_rng(0)
     seen = [thinned(course.histogram(j), kept, rng) for j in range(len(course.times))]
     top = max(map(len, seen)) - 1
-    history = likelihood.neighbours(x[None], np.array([dataset]))[0]
-    table = expected(likelihood.stimulus.model, history, course, top, kept)
+    table = expected(likelihood, course, likelihood.stencil.around(x[None]), dataset, top, kept)
     if not np.isfinite(table).all():
         return tested(math.nan, 0), [tested(math.nan, 0)] * len(seen)
-    due, slopes = likelihood.differences(table.reshape(len(table), -1))
+    due, slopes = likelihood.stencil.differences(table.reshape(len(table), -1))
     rows = np.vstack([due, due + slopes[0]]).reshape(-1, len(seen), top + 1).swapaxes(0, 1)
     seen = [np.pad(cells, (0, top + 1 - len(cells))) for cells in seen]
     each = [goodness.pearson(cells, own[0]) for cells, own in zip(seen, rows, strict=True)]
@@ -109,11 +126,16 @@ def means_test(likelihood: ResponseLikelihood, course: Course, x: np.ndarray, da
     A fit draws the curve towards each mean by that mean's leverage. The degrees of freedom are what
     those leave over.
     """
-    at = np.array([dataset])
-    history = likelihood.neighbours(x[None], at)[0]
-    due = variance = np.zeros((history.begins.shape[1], len(course.slide_at)))
+    at, near, model = (
+        np.array([dataset]),
+        likelihood.stencil.around(x[None]),
+        likelihood.stimulus.model,
+    )
+    due = variance = np.zeros((len(near), len(course.slide_at)))
+    arms = list(histories(likelihood, course, near, dataset))
     for copies in np.unique(course.copies):
-        mean, excess = moments(likelihood.stimulus.model, history, course, course.times, copies)
+        each = [moments(model, rates, course, course.times[own], copies) for own, rates in arms]
+        mean, excess = np.concatenate(each, axis=-1)
         level = course.level * (course.copies == copies)
         due = due + mean[:, course.slide_at] * course.sums(level, course.slide)
         variance = variance + excess[:, course.slide_at] * course.sums(level**2, course.slide)
@@ -121,23 +143,9 @@ def means_test(likelihood: ResponseLikelihood, course: Course, x: np.ndarray, da
     spread = np.sqrt(variance[0] + due[0] + 1)
     if not np.isfinite(spread).all():
         return tested(math.nan, 0)
-    (due,), (slopes,) = likelihood.differences(due / spread)
+    (due,), (slopes,) = likelihood.stencil.differences(due / spread)
     information = likelihood.slopes(x[None], at).information[0] + 1e-3 * np.eye(len(x))
     leverage = np.linalg.eigvalsh(slopes.T @ np.linalg.solve(information, slopes)).clip(0, 1)
     df = len(due) - leverage.sum() - course.crossed * (len(course.factors) - 1)
     residual = course.sums(course.m, course.slide) / spread - due
     return tested(float(residual @ residual), float(df) if df >= 2 else 0)
-
-
-def turns(course: Course) -> list[int]:
-    """Returns the places of the times at which the mean clearly changes its direction."""
-    mean, error, _ = course.moments()
-    found, extreme, direction = [], 0, 0.0
-    for j in range(1, len(mean)):
-        change = mean[j] - mean[extreme]
-        if change * direction > 0:
-            extreme = j
-        elif abs(change) > CLEARLY * math.hypot(error[j], error[extreme]):
-            found += [extreme] * bool(direction)
-            extreme, direction = j, np.sign(change)
-    return found

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from txkin.errors import InputError
+from txkin.inference.bursts import advice
 from txkin.inference.bursts.reported import Result
-from txkin.inference.bursts.response import predictions
+from txkin.inference.bursts.response import predictions, shapes
 from txkin.inference.bursts.response.analysis import Analysis
 from txkin.inference.engine.scatter import Z
 from txkin.jsonable import jsonable
@@ -20,7 +20,7 @@ from txkin.models.bursts import conditions
 from txkin.models.bursts.model import Model
 from txkin.models.bursts.quantities import Quantity
 from txkin.models.bursts.stimulus import HALF_LIFE, SPAN, Mechanism, mechanism_name
-from txkin.rules import LEVEL, STRAY
+from txkin.rules import STRAY
 from txkin.telegraph import numbers
 from txkin.words import response as words
 from txkin.words.findings import Advice
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _PLAIN = (
     *("protocol", "mechanism", "changed", "plausible", "max_log_likelihood", "goodness_of_fit"),
     *("fit_of_means", "dispersion", "time_unit", "capture", "seed", "converged", "n_cells"),
-    *("better_model", "either"),
+    *("better_model", "either", "shapes", "dropped"),
 )
 
 
@@ -61,8 +61,32 @@ class Response(Result):
 
     @property
     def protocol(self) -> str:
-        """Whether it is a "step", a "pulse" or a "block"."""
-        return self._analysis.stimulus.protocol
+        """The shape that fits best: "step", "gradual", "pulse", "block" or "signal"."""
+        return self._analysis.search.stimulus.shape.protocol
+
+    @property
+    def shapes(self) -> list[str]:
+        """The shapes across which the intervals hold."""
+        shape = self._analysis.stimulus.shape
+        return list(dict.fromkeys(["step", "gradual"] * shape.gradual + [shape.protocol]))
+
+    @property
+    def dropped(self) -> list[str]:
+        """The mechanisms that could not be fitted. They are not ruled out."""
+        return list(map(mechanism_name, self._analysis.dropped))
+
+    @property
+    def lead(self) -> str | float | None:
+        """The condition whose changes `summary` gives, or the highest dose; else None."""
+        course = self._analysis.course
+        if course.experiment.dose is not None:
+            return float(course.labels[-1])
+        return str(course.labels[self._analysis.stimulus.arms.lead]) if self._arms else None
+
+    @property
+    def difference(self) -> dict[str, float] | None:
+        """With `groups`: the `chi2`, `df` and `p_value` of the test that they all respond alike."""
+        return self._analysis.difference and self._analysis.difference._asdict()
 
     @property
     def mechanism(self) -> str:
@@ -137,7 +161,10 @@ class Response(Result):
         """The draws under the best mechanism, or None if nothing was sampled."""
         if self._draws is None:
             return None
-        chains, mode = (self._shown(x) for x in (self._draws.chains, self._draws.mode))
+        chains, mode = (
+            {name: column for name, column in self._shown(x).items() if "@" not in name}
+            for x in (self._draws.chains, self._draws.mode)
+        )
         stacked = np.stack(list(chains.values()), axis=-1), np.array(list(mode.values()))
         return replace(
             self._draws, names=tuple(mode), chains=stacked[0], mode=stacked[1], unit=self.unit
@@ -168,13 +195,30 @@ class Response(Result):
         own, across = self._estimates.iloc[:, :4], self._estimates.iloc[:, 4:]
         return own.join(table).join(across)
 
+    def groups(self) -> pd.DataFrame:
+        """Returns each condition's times and folds, by `group` and `parameter`."""
+        every, arms = self._every_estimate, self._analysis.stimulus.arms
+        if not arms.others:
+            return every.iloc[:0]
+        names = [k.partition("@")[0] for k in every.index if k.endswith(f"@{arms.others[0]}")]
+        each = {
+            label: every.loc[[k if i == arms.lead else f"{k}@{i}" for k in names]].set_axis(names)
+            for i, label in enumerate(self._arms)
+        }
+        return pd.concat(each, names=["group", "parameter"])
+
     def tidy(self) -> pd.DataFrame:
         """Returns `summary` with each `parameter` and its `unit` as columns."""
         table = self.summary()
         table.insert(
             0, "unit", [words.unit_of(q, self.time_unit) for q in self.quantities.values()]
         )
-        return table.assign(converged=self.converged).reset_index(names="parameter")
+        table = table.assign(converged=self.converged).reset_index(names="parameter")
+        if (groups := self.groups()).empty:
+            return table
+        others = groups.drop(index=self.lead).reset_index()
+        others["unit"] = others["parameter"].map(table.set_index("parameter")["unit"])
+        return pd.concat([table.assign(group=self.lead), others], ignore_index=True)
 
     def mechanisms(self, *, simpler: bool = False) -> pd.DataFrame:
         """Returns each mechanism's best fit, the best first.
@@ -183,9 +227,9 @@ class Response(Result):
         """
         analysis, rows = self._analysis, {}
         for mechanism in sorted(analysis.mechanisms + analysis.simpler * simpler, key=analysis.aic):
-            own = self._shown(analysis.best_over_course(mechanism))
+            own = self._shown(analysis.search.best_over_course(mechanism))
             rows[mechanism_name(mechanism)] = {
-                "parameters": analysis.stimulus.parameters(mechanism),
+                "parameters": analysis.search.stimulus.parameters(mechanism),
                 "log_likelihood": analysis.search.height(mechanism),
                 "delta_aic": analysis.aic(mechanism) - analysis.aic(analysis.best),
                 "plausible": mechanism in analysis.plausible,
@@ -195,14 +239,21 @@ class Response(Result):
     def times(self) -> pd.DataFrame:
         """Returns each time's cells, its observed and fitted moments, and its test of fit.
 
-        The moments are those of one gene copy, in a cell of the reference size.
+        The moments are those of one gene copy, in a cell of the reference size. With conditions or
+        doses, each has its own rows, and a last column names its `group` or `dose`.
         """
         course = self._analysis.course
         mean, error, fano = course.moments()
         seen = {"cells": course.sums(1).astype(int), "mean": mean, "error": error, "fano": fano}
-        table = pd.DataFrame(seen, pd.Index(course.clock, name="time"))
-        tests = pd.DataFrame(self._analysis.goodness[1], table.index)
-        return table.join(self.curve(course.clock).add_prefix("fitted_")).join(tests)
+        curves = (
+            self._curve(course.clock[course.samples(arm)], None, arm)
+            for arm in range(len(course.labels))
+        )
+        fitted = pd.concat(curves, ignore_index=True).add_prefix("fitted_")
+        table = pd.DataFrame(seen).join(fitted).join(pd.DataFrame(self._analysis.goodness[1]))
+        return table.assign(**self._labelled(course.arm_of)).set_axis(
+            pd.Index(course.clock, name="time")
+        )
 
     def slides(self) -> pd.DataFrame:
         """Returns the `time`, `replicate`, `mean`, its `error` and the `fano` factor of each slide.
@@ -214,32 +265,39 @@ class Response(Result):
         factor = course.factors[course.slide_replicate]
         names = np.array(course.replicates or ["all"])[course.slide_replicate]
         moments = {"mean": mean * factor, "error": error * factor, "fano": 1 + (fano - 1) * factor}
-        return pd.DataFrame({"time": course.clock[course.slide_at], "replicate": names} | moments)
+        place = {"time": course.clock[course.slide_at], "replicate": names}
+        return pd.DataFrame(place | moments | self._labelled(course.arm_of[course.slide_at]))
 
-    def curve(self, time: ArrayLike, mechanism: str | None = None) -> pd.DataFrame:
-        """Returns the fitted `mean` and `fano` factor at any times, by default of the best fit."""
-        analysis, time = self._analysis, numbers("time", time).ravel()
+    def curve(
+        self, time: ArrayLike, mechanism: str | None = None, group: Any = None
+    ) -> pd.DataFrame:
+        """Returns the fitted `mean` and `fano` factor at any times, by default of the best fit.
+
+        `group` is one of the conditions or doses, and by default the `lead`.
+        """
+        time, group = numbers("time", time).ravel(), self.lead if group is None else group
         if not (len(time) and np.isfinite(time).all()):
             raise InputError("The times must be finite numbers.")
-        rising, where = np.unique(time * self._pace, return_inverse=True)
-        history = analysis.history(self._named(mechanism))
-        (mean,), (excess,) = predictions.moments(self.model, history, analysis.course, rising)
-        with np.errstate(invalid="ignore"):
-            moments = {"mean": mean[where], "fano": 1 + (excess / mean)[where]}
-        return pd.DataFrame(moments, pd.Index(time, name="time"))
+        if group not in (self._arms or [None]):
+            raise InputError(f"The groups are {self._arms}; not {group!r}.")
+        return self._curve(time, mechanism, self._arms.index(group) if self._arms else 0)
 
     def histograms(self) -> np.ndarray:
-        """Returns the cells with 0, 1, 2, … mRNAs, with a row for each time."""
+        """Returns the cells with 0, 1, 2, … mRNAs, with a row for each row of `times`."""
         course = self._analysis.course
         return np.array([course.histogram(j, course.m.max()) for j in range(len(course.times))])
 
     def pmfs(self, mechanism: str | None = None) -> np.ndarray:
         """Returns the fitted probabilities that match `histograms`, by default of the best fit."""
         analysis, course = self._analysis, self._analysis.course
-        history, m = analysis.history(self._named(mechanism)), np.arange(course.m.max() + 1)
+        (x, dataset), m = (
+            analysis.search.at_best(self._named(mechanism)),
+            np.arange(course.m.max() + 1),
+        )
         # Counts too high to predict as they are get the stretched prediction for thinned ones.
         kept = min(1.0, 4 * analysis.highest / m[-1])
-        (due,) = predictions.expected(self.model, history, course, math.ceil(m[-1] * kept), kept)
+        at_best = analysis.search.likelihood, course, x[None], dataset
+        (due,) = predictions.expected(*at_best, math.ceil(m[-1] * kept), kept)
         due = np.array([kept * np.interp(m * kept, np.arange(len(row)), row) for row in due])
         return due / course.sums(1)[:, None]
 
@@ -260,11 +318,18 @@ class Response(Result):
             | {"simpler": found.mechanisms.drop(index=compared.index).to_dict("index")}
             | {"models": {name: {"gain": gain} for name, gain in found.rivals.items()}}
             | {"times": found.times.reset_index().to_dict("records")}
+            | {"resting_half_life": found.resting_half_life, "dose_unit": found.dose_unit}
+            | {"lead": self.lead, "difference": self.difference}
+            | {
+                "groups": {
+                    k: found.groups.loc[k].to_dict("index") for k in found.groups.index.unique(0)
+                }
+            }
         )
 
     def advice(self) -> Advice | None:
         """Returns the further measurement most likely to settle what is open, if anything is."""
-        return None if self._analysis.course.crossed else Advice("replicates", "course")
+        return advice.for_response(self._findings)
 
     def findings(self) -> words.Findings:
         """Returns what was found, as plain data."""
@@ -273,18 +338,37 @@ class Response(Result):
     @property
     def _pace(self) -> float:
         """The analysis's units of time in one of the user's."""
-        return SPAN / self._analysis.course.clock[-1]
+        return SPAN / self._analysis.course.last
 
-    def _furthest(self) -> tuple[float, float, float, float, float]:
+    @property
+    def _arms(self) -> list[Any]:
+        """The conditions or the doses, if there are several."""
+        labels = self._analysis.course.labels.tolist()
+        return labels if len(labels) > 1 else []
+
+    def _labelled(self, arms: np.ndarray) -> dict[str, np.ndarray]:
         course = self._analysis.course
-        mean, error, _ = course.moments()
-        known = np.maximum(mean, error)
-        logs, spread = np.log(known / known[0]), np.hypot(error / known, error[0] / known[0])
-        # The furthest of several means is partly lucky, so its interval holds for all at once.
-        half = special.ndtri(1 - LEVEL / 2 / (len(mean) - 1)) * spread * self.dispersion**0.5
-        j = 1 + int((np.abs(logs) - half)[1:].argmax())
-        low, high = np.exp(logs[j] + half[j] * np.array([-1, 1]))
-        return course.clock[j], mean[0], mean[j], low * (mean[j] > 0), high if mean[0] else math.inf
+        name = "group" if course.experiment.dose is None else "dose"
+        return {name: course.labels[arms]} if self._arms else {}
+
+    def _curve(self, time: np.ndarray, mechanism: str | None, arm: int) -> pd.DataFrame:
+        search, course = self._analysis.search, self._analysis.course
+        rising, where = np.unique(time * self._pace, return_inverse=True)
+        x, dataset = search.at_best(self._named(mechanism))
+        history = search.likelihood.history(x[None], np.array([dataset]), arm, rising)
+        (mean,), (excess,) = predictions.moments(self.model, history, course, rising)
+        with np.errstate(invalid="ignore"):
+            moments = {"mean": mean[where], "fano": 1 + (excess / mean)[where]}
+        return pd.DataFrame(moments, pd.Index(time, name="time"))
+
+    def _turn(self) -> float | None:
+        lead = self._analysis.course.alone(self._analysis.stimulus.arms.lead)
+        return (place := shapes.turn(lead)) and float(lead.clock[place])
+
+    def _furthest(self) -> pd.DataFrame:
+        course = self._analysis.course
+        table = shapes.furthest(course, self.dispersion)
+        return table.set_axis(course.labels[table.index]) if self._arms else table
 
     def _stray(self) -> tuple[float, int] | None:
         """The time and count of the least likely cell, if the fit all but forbids one like it."""
@@ -304,18 +388,22 @@ class Response(Result):
 
     def _shown(self, scaled: np.ndarray) -> dict[str, np.ndarray]:
         """Each quantity along the last axis, in the user's units, and the half-life too."""
-        shown, quantities = {}, self._analysis.stimulus.quantities.values()
-        factors = {"rate": self._pace, "time": SPAN / self._pace}
+        shown, quantities = {}, self._analysis.stimulus.quantities.items()
+        factors = {"rate": self._pace, "time": SPAN / self._pace, "duration": 1 / self._pace}
         with np.errstate(over="ignore", divide="ignore"):
-            for q, column in zip(quantities, np.moveaxis(scaled, -1, 0), strict=True):
+            for (name, q), column in zip(quantities, np.moveaxis(scaled, -1, 0), strict=True):
                 detected = self.capture if q.is_counted and self.capture else 1
-                shown[q.name] = q.unscale(column) * factors.get(q.kind, 1) / detected
+                shown[name] = q.unscale(column) * factors.get(q.kind, 1) / detected
                 if q.name == "decay":
                     shown[HALF_LIFE.name] = math.log(2) / shown[q.name]
         return shown
 
     @cached_property
     def _estimates(self) -> pd.DataFrame:
+        return self._every_estimate[~self._every_estimate.index.str.contains("@")]
+
+    @cached_property
+    def _every_estimate(self) -> pd.DataFrame:
         analysis = self._analysis
         rows = self._shown(np.hstack([analysis.table, np.roll(analysis.across_models, -1, 1)]).T)
         closed = pd.Series(
@@ -340,6 +428,7 @@ class Response(Result):
     @cached_property
     def _findings(self) -> words.Findings:
         analysis, course, draws = self._analysis, self._analysis.course, self._draws
+        known = analysis.stimulus.design.decay
         return words.Findings(
             model=self.model,
             protocol=self.protocol,
@@ -359,8 +448,15 @@ class Response(Result):
             means=self.fit_of_means,
             dispersion=self.dispersion,
             stray=self._stray(),
-            furthest=self._furthest(),
-            turns=course.clock[predictions.turns(course)].tolist(),
+            means_seen=self._furthest(),
+            turn=self._turn(),
+            shape=analysis.stimulus.shape,
+            dropped=self.dropped,
+            resting_half_life=known and math.log(2) / known / self._pace,
+            groups=self.groups(),
+            lead=self.lead,
+            difference=self.difference,
+            dose_unit=course.experiment.dose_unit,
             n_missing=course.n_missing,
             n_replicates=len(course.replicates) or 1,
             crossed=course.crossed,

@@ -10,23 +10,28 @@ import numpy as np
 from scipy import special
 
 from txkin import rules
+from txkin.inference.bursts.response.coordinates import Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search, inside
-from txkin.inference.bursts.response.tables import shares_of_course
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.catalogue.extrinsic import Extrinsic
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.stimulus import Mechanism, Stimulus
+from txkin.models.bursts.stimulus import Mechanism
 from txkin.solvers.transient import Wanted
 
 #: What means the same in every model, and so has a range across them.
 SHARED = (
     *("burst_size", "burst_frequency", "decay", "delay", "second_time"),
-    *(f"burst_{what}_{end}" for what in ("size", "frequency") for end in ("fold", "second_fold")),
+    *("ec50", "hill"),
+    *(
+        f"{what}_{end}"
+        for what in ("burst_size", "burst_frequency", "bursts_per_lifetime", "decay")
+        for end in ("fold", "second_fold")
+    ),
 )
-_COUNTS, _TOLERANCE = 60.0, 0.01
+_COUNTS, _TOLERANCE = 40.0, 0.01
 # The log odds of the rival's addition, from which it is climbed.
 _ADDITION = -1.5
 
@@ -43,7 +48,7 @@ class Rivals(NamedTuple):
     """What the rivals add to a two-state fit."""
 
     #: Each of its quantities under the best model, and its ends across models; NaN unless that
-    #: quantity is `SHARED`. An estimate is NaN too if no rival gains anything.
+    #: quantity is `SHARED`. An estimate is NaN too unless a rival has the lower AIC.
     table: np.ndarray
     #: How far each rival's best log-likelihood lies above the two-state one, on the thinned counts.
     gains: dict[str, float]
@@ -66,10 +71,8 @@ def search_rivals(
     tried = list(dict.fromkeys(hypothesis.mechanism for hypothesis in known.surveys))
 
     def searched(model: Model) -> Search:
-        stimulus = Stimulus(model, usual.protocol, usual.rates, usual.slots)
-        search = Search(
-            ResponseLikelihood(stimulus, course.times, conditions, ROUGH), course, _TOLERANCE
-        )
+        stimulus = Stimulus(model, usual.design)
+        search = Search(ResponseLikelihood(stimulus, conditions, ROUGH), course, _TOLERANCE)
         added = [_ADDITION] * (stimulus.size - usual.size)
         fits = (known.best(mechanism) for mechanism in tried)
         search.climb([(h, np.insert(inside(usual, p), usual.decay_axis, added)) for h, p in fits])
@@ -87,7 +90,7 @@ def search_rivals(
     gains = {name: max(search.top(mechanisms) - base, 0.0) for name, search in searches.items()}
     ranked = sorted(gains, key=lambda name: -gains[name])
 
-    names = [name for name in usual.quantities if name in SHARED]
+    names = [name for name, quantity in usual.quantities.items() if quantity.name in SHARED]
     rows = usual.places(names)
     across, top = np.full(ends.shape, np.nan), base + gains[ranked[0]]
     across[rows] = ends[rows]
@@ -95,15 +98,14 @@ def search_rivals(
         own = search.stimulus.places(names)
         so_far = np.full((len(search.stimulus.quantities), 2), np.nan)
         so_far[own] = across[rows]
-        found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2)
+        found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2, most=1)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
     leader, centre = searches[ranked[0]], np.full(len(ends), np.nan)
-    if gains[ranked[0]] > _TOLERANCE:
+    if gains[ranked[0]] > dispersion:
         best = min(mechanisms, key=lambda m: leader.stimulus.parameters(m) - leader.height(m))
-        hypothesis, point = leader.best(best)
-        values = shares_of_course(leader.stimulus, hypothesis, point.quantities[:, None])
-        centre[rows] = values[leader.stimulus.places(names), 0].clip(*across[rows].T)
+        values = leader.best_over_course(best)[leader.stimulus.places(names)]
+        centre[rows] = values.clip(*across[rows].T)
     return Rivals(
         np.column_stack([centre, across]),
         gains,

@@ -11,25 +11,36 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from txkin.inference.bursts.response import starts
+from txkin.inference.bursts.response.coordinates import Hypothesis, Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
 from txkin.inference.bursts.response.tables import shares_of_course, shares_of_windows, union
 from txkin.inference.engine import profile
 from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, softened
+from txkin.inference.engine.profile import TIE
 from txkin.inference.engine.trials import Trial, settle
-from txkin.models.bursts.stimulus import SPAN, Hypothesis, Mechanism, Stimulus
+from txkin.models.bursts.stimulus import Mechanism, steady_mean
 
 # The choices of windows that the means favour most are all climbed in.
 _WINDOWS = 8
 # A peak this far below its mechanism's best on thinned counts may be the best on the whole counts.
 _MARGIN = 6.0
 _MOST_PEAKS = 4
+# Two fits are one if each quantity differs by less than this share of its interval.
+_ALIKE = 0.2
+# A smooth change is costly to follow, so a mechanism this far behind is climbed only roughly.
+_HOPELESS = 25.0
 # However flat the likelihood, a mechanism spreads from no more than this many of its windows.
 _MOST_SPREADING = 12
 # A fit that has gained less than this since it last seeded others does not seed them again.
 _GAIN = 0.3
+# Each mechanism is climbed from so many of the other mechanisms' fits: those that suit it best.
+_BORROWED = 3
+# A step is first made to take this long, and a start lies no further out than that.
+_BRIEF, _INSIDE = 0.1, 6.0
 
+Free = dict[int, tuple[int, float, float]]
 Seed = tuple[Hypothesis, np.ndarray]
 
 
@@ -39,7 +50,10 @@ class Search:
     def __init__(self, likelihood: ResponseLikelihood, course: Course, tolerance: float) -> None:
         self.likelihood, self.stimulus = likelihood, likelihood.stimulus
         self.surveys: dict[Hypothesis, Survey] = {}
-        self._course, self._windows, self._tolerance = course, starts.windows(course), tolerance
+        self._course, self._tolerance = course, tolerance
+        self._windows = (
+            starts.windows(course) if self.stimulus.windowed else self.stimulus.whole[:1]
+        )
         # The height of each hypothesis when it last seeded its neighbours.
         self._seeded: dict[Hypothesis, float] = {}
 
@@ -70,10 +84,20 @@ class Search:
         """Returns the time of each change."""
         return self.stimulus.times(x[None], np.array([hypothesis.windows]))[:, 0]
 
-    def explore(self, mechanisms: Sequence[Mechanism]) -> None:
-        """Look for each mechanism's peaks, knowing only the means."""
-        curves = list(starts.curves(self._course, self.stimulus.changes).items())
-        rests, seeds = starts.shapes(self.stimulus, self._course), []
+    def at_best(self, mechanism: Mechanism) -> tuple[np.ndarray, int]:
+        """Returns a mechanism's best x, and the number of its hypothesis."""
+        hypothesis, point = self.best(mechanism)
+        return point.x, self.likelihood.index(hypothesis)
+
+    def best_over_course(self, mechanism: Mechanism) -> np.ndarray:
+        """Returns the quantities at a mechanism's best fit, on the scales of `intervals`."""
+        hypothesis, point = self.best(mechanism)
+        return shares_of_course(self.stimulus, hypothesis, point.quantities[:, None])[:, 0]
+
+    def explore(self, mechanisms: Sequence[Mechanism], seeds: Sequence[Seed] = ()) -> None:
+        """Look for each mechanism's peaks, knowing only the means and any `seeds`."""
+        curves = list(starts.curves(self._course, self.stimulus).items())
+        rests, seeds = starts.shapes(self.stimulus, self._course), list(seeds)
         for mechanism in mechanisms:
             for rank, (windows, tried) in enumerate(curves[: _WINDOWS if mechanism else 1]):
                 hypothesis = Hypothesis(mechanism, windows)
@@ -85,12 +109,43 @@ class Search:
                 seeds += [(hypothesis, x[i, heights[i].argmax()]) for i in order]
         self.climb(seeds)
         found = [mechanism for mechanism in mechanisms if self.ranked([mechanism])]
-        self.climb([seed for a in found for b in mechanisms for seed in self._borrowed(a, b)])
+        for mechanism in mechanisms:
+            seeds = [seed for other in found for seed in self._borrowed(other, mechanism)]
+            self.climb(self._highest(seeds, _BORROWED))
         self.spread(found, _MARGIN, each=True)
+
+    def catch_up(self, abrupt: "Search") -> None:
+        """Climb from the abrupt fit of each mechanism whose gradual one has fallen short of it."""
+        seeds = abrupt.smoothed(self.stimulus, _BRIEF / 10)
+        self.climb(
+            [(h, x) for h, x in seeds if self.top([h.mechanism]) < abrupt.top([h.mechanism]) - TIE]
+        )
+
+    def smoothed(self, gradual: Stimulus, length: float = _BRIEF) -> Iterator[Seed]:
+        """Yields each mechanism's best fit as a start in which its changes take a little time."""
+        for mechanism in filter(None, self.heights()):
+            hypothesis, best = self.best(mechanism)
+            x = np.insert(best.x, self.stimulus.time_axes.stop, np.zeros(gradual.changes))
+            times, lengths = self.times(hypothesis, best.x), np.full(gradual.changes, length)
+            yield (
+                Hypothesis(mechanism, gradual.whole),
+                starts.timed(gradual, x, gradual.whole, times - lengths / 2, lengths),
+            )
+
+    def join(self, lead: "Search") -> None:
+        """Climb all the arms at once, from the fits of the leading arm alone."""
+        seeds = []
+        for mechanism in lead.heights():
+            hypothesis, x = lead.over_course(lead.best(mechanism)[0])
+            rows = starts.for_arms(
+                self.stimulus, self._course, x.clip(-_INSIDE, _INSIDE), mechanism
+            )
+            seeds += self._highest([(hypothesis, row) for row in rows], 2)
+        self.climb(seeds)
 
     def refine(self, rough: "Search", mechanisms: Sequence[Mechanism]) -> None:
         """Climb from the peaks of a search on fewer mRNAs."""
-        seeds = []
+        seeds, top = [], rough.top(mechanisms)
         for mechanism in mechanisms:
             peaks = [(h, p) for h in rough.ranked([mechanism]) for p in rough.surveys[h].peaks]
             peaks.sort(key=lambda pair: -pair[1].ll)
@@ -98,12 +153,16 @@ class Search:
             distinct = {(h, round(p.ll, 1)): (h, p) for h, p in peaks[::-1]}
             good = [(h, p) for h, p in distinct.values() if p.ll > peaks[0][1].ll - _MARGIN]
             good.sort(key=lambda pair: -pair[1].ll)
-            seeds += [(h, inside(self.stimulus, p)) for h, p in good[:_MOST_PEAKS]]
+            own = [(h, inside(self.stimulus, p)) for h, p in good[:_MOST_PEAKS]]
+            if self.stimulus.shape.abrupt or rough.top([mechanism]) > top - _HOPELESS:
+                seeds += own
+            else:
+                self.climb(own[:1], _HOPELESS / 100)
         self.climb(seeds)
         found = [mechanism for mechanism in mechanisms if self.ranked([mechanism])]
         # A mechanism is at least as good as any that it contains.
         nested = [(a, b) for a in found for b in found if set(a) < set(b)]
-        behind = [(a, b) for a, b in nested if self.best(b)[1].ll < self.best(a)[1].ll]
+        behind = [(a, b) for a, b in nested if self.best(b)[1].ll < self.best(a)[1].ll - TIE]
         self.climb([seed for a, b in behind for seed in self._borrowed(a, b)])
 
     def spread(self, mechanisms: Sequence[Mechanism], margin: float, each: bool) -> None:
@@ -124,10 +183,10 @@ class Search:
                 return
             self.climb(seeds)
 
-    def climb(self, seeds: Sequence[Seed]) -> None:
+    def climb(self, seeds: Sequence[Seed], tolerance: float | None = None) -> None:
         """Add the peak that is reached from each seed."""
         index = self.likelihood.index
-        trials = [Trial(index(h), x, tolerance=self._tolerance) for h, x in seeds]
+        trials = [Trial(index(h), x, tolerance=tolerance or self._tolerance) for h, x in seeds]
         points = settle(self.likelihood, trials) if trials else []
         for (hypothesis, _), point in zip(seeds, points, strict=True):
             if point.ll > -np.inf:
@@ -140,6 +199,7 @@ class Search:
         top: float = -np.inf,
         known: np.ndarray | None = None,
         windows: int = 3,
+        most: int | None = None,
     ) -> np.ndarray:
         """Returns each quantity's ends on its scale, with times as shares of the whole course.
 
@@ -151,6 +211,7 @@ class Search:
             known: Ends to begin from. The quantities that are NaN there are not looked into.
             windows: Where the data hardly fix the time, a mechanism is profiled in this many. Its
                 other windows count whole, and with their best fits.
+            most: Only so many mechanisms are profiled. The others count with their best fits.
         """
         stimulus, surveys, ranked = self.stimulus, self.surveys, self.ranked(mechanisms)
         top = max(top, self.top(mechanisms))
@@ -161,18 +222,25 @@ class Search:
             for a in good
             if not any(set(a.mechanism) < set(b.mechanism) and a.windows == b.windows for b in good)
         ]
+        profiled = list(dict.fromkeys(hypothesis.mechanism for hypothesis in widest))[:most]
+        widest = [hypothesis for hypothesis in widest if hypothesis.mechanism in profiled]
         found = [shares_of_course(stimulus, h, surveys[h].best.quantities[:, None]) for h in good]
         ends = union(found if known is None else [*found, known])
         # Each end is found to within a hundredth of the drop, and needs no more exact climbs.
-        self.likelihood.resolution = drop / 2000
+        self.likelihood.resolution = drop / (2000 if self.stimulus.shape.abrupt else 200)
         for rank, hypothesis in enumerate(widest):
             free = stimulus.varies(hypothesis.mechanism)
-            free = free if known is None else [i for i in free if not np.isnan(known[i, 0])]
+            free = {
+                i: same for i, same in free.items() if known is None or not np.isnan(known[i, 0])
+            }
             table = surveys[hypothesis].best.quantities[:, None].repeat(2, axis=1)
+            if not stimulus.shape.abrupt:
+                free = self._not_repeated(hypothesis, widest[:rank], free, ends)
+            if not free:
+                continue
             if sum(other.mechanism == hypothesis.mechanism for other in widest[:rank]) < windows:
-                so_far = shares_of_windows(stimulus, hypothesis, ends)[free]
-                own = self.likelihood, [surveys[hypothesis]], free, [top], drop, so_far
-                table[free] = profile.intervals(*own)[0]
+                so_far = shares_of_windows(stimulus, hypothesis, ends)
+                table[list(free)] = self._profiled(surveys[hypothesis], free, top, drop, so_far)
             else:
                 table[stimulus.time_columns] = -np.inf, np.inf
             ends = union([ends, shares_of_course(stimulus, hypothesis, table)])
@@ -181,7 +249,7 @@ class Search:
     def table(self, mechanism: Mechanism, ends: np.ndarray) -> np.ndarray:
         """Returns the estimates under one mechanism, and beside them the ends from `intervals`."""
         hypothesis, best = self.best(mechanism)
-        values, free = best.quantities.copy(), self.stimulus.varies(mechanism)
+        values, free = best.quantities.copy(), list(self.stimulus.varies(mechanism))
         survey = self.surveys[hypothesis]
         values[free] = profile.estimates(self.likelihood, [survey], free, ends[None, free])[0]
         values = shares_of_course(self.stimulus, hypothesis, values[:, None])
@@ -190,9 +258,54 @@ class Search:
     def over_course(self, hypothesis: Hypothesis) -> tuple[Hypothesis, np.ndarray]:
         """Returns a hypothesis and its best fit again, with windows that span the whole course."""
         x = self.surveys[hypothesis].best.x
-        whole = hypothesis._replace(windows=((0.0, SPAN),) * len(hypothesis.windows))
+        whole = hypothesis._replace(windows=self.stimulus.whole)
         times = self.times(hypothesis, x)
         return whole, self.stimulus.placed(x, times, np.array(whole.windows), 1e-3)
+
+    def _highest(self, seeds: Sequence[Seed], most: int) -> list[Seed]:
+        if len(seeds) <= most:
+            return list(seeds)
+        datasets = np.array([self.likelihood.index(hypothesis) for hypothesis, _ in seeds])
+        heights = self.likelihood(np.array([x for _, x in seeds]), datasets)[0]
+        return [seeds[i] for i in np.argsort(-heights, kind="stable")[:most]]
+
+    def _not_repeated(
+        self, hypothesis: Hypothesis, earlier: Sequence[Hypothesis], free: Free, ends: np.ndarray
+    ) -> Free:
+        """Leaves out what an earlier profile has settled, where two mechanisms give one fit.
+
+        With brief bursts, a change in k_off does what one in r does. Their times and bursts agree.
+        """
+        own, rates = self.surveys[hypothesis].best.quantities, self.stimulus.rates
+        names, width = list(self.stimulus.quantities), np.ptp(ends.clip(-6, 6), axis=1)
+        shared = [
+            i for i in free if names[i].partition("_fold")[0] not in rates or "decay" in names[i]
+        ]
+        for other in earlier:
+            gaps = np.abs(self.surveys[other].best.quantities.clip(-6, 6) - own.clip(-6, 6))
+            same_kind = ("decay" in other.mechanism) == ("decay" in hypothesis.mechanism)
+            if same_kind and (gaps[shared] <= _ALIKE * width[shared]).all():
+                return {i: free[i] for i in free if i not in shared}
+        return free
+
+    def _profiled(
+        self,
+        survey: Survey,
+        free: Free,
+        top: float,
+        drop: float,
+        known: np.ndarray,
+    ) -> np.ndarray:
+        """The ends of some quantities. Those that are the same but for a sign are walked once."""
+        reached: dict[int, np.ndarray] = {}
+        for i, (j, sign, offset) in free.items():
+            own = np.sort(sign * (known[i] - offset))
+            low, high = reached.get(j, own)
+            reached[j] = np.array([max(low, own[0]), min(high, own[1])])
+        so_far = np.array(list(reached.values()))
+        (ends,) = profile.intervals(self.likelihood, [survey], list(reached), [top], drop, so_far)
+        found = dict(zip(reached, ends, strict=True))
+        return np.array([np.sort(sign * found[j] + offset) for j, sign, offset in free.values()])
 
     def _beside(self, hypothesis: Hypothesis) -> Iterator[Seed]:
         """Its best fit, with one change moved to a neighbouring window that is worse so far."""
@@ -213,14 +326,17 @@ class Search:
         (hypothesis, best), stimulus = self.best(known), self.stimulus
         x = inside(self.stimulus, best)
         if set(known) < set(other):
-            folds = np.zeros((stimulus.changes, stimulus.slots))
-            own = x[stimulus.fold_axes].reshape(folds.shape)[:, : len(known)]
-            folds[:, [other.index(name) for name in known]] = own
-            x[stimulus.fold_axes] = folds.ravel()
+            # The folds of every arm move to the slots that the other mechanism keeps them in.
+            for first in stimulus.fold_blocks:
+                folds = x[first : first + stimulus.changes * stimulus.slots].reshape(
+                    -1, stimulus.slots
+                )
+                own, folds[:] = folds[:, : len(known)].copy(), 0
+                folds[:, [other.index(name) for name in known]] = own
         else:
-            dataset = np.array([self.likelihood.index(hypothesis)])
-            phases = self.likelihood.history(x[None], dataset)[0].phases
-            means = np.hstack([stimulus.model.moments(values)[0] for values in phases])
+            plateaus = stimulus.plateaus(x[None], stimulus.arrays([hypothesis])[0])
+            means = np.hstack([steady_mean(stimulus.model, values) for values in plateaus])
+            x[stimulus.decay_axis] = np.log(plateaus[-1]["decay"][0])
             x = starts.with_folds(stimulus, x[None], other, means[None, 1:] / means[0])[0]
         yield hypothesis._replace(mechanism=other), x
 
@@ -228,5 +344,9 @@ class Search:
 def inside(stimulus: Stimulus, point: Point) -> np.ndarray:
     """Returns a point's coordinates, with its changes drawn back from the ends of their windows."""
     x = point.x.copy()
-    x[stimulus.time_axes] = x[stimulus.time_axes].clip(-4, 4)
+    timing, most = (
+        slice(stimulus.time_axes.start, stimulus.length_axes.stop),
+        4 if stimulus.windowed else _INSIDE,
+    )
+    x[timing] = x[timing].clip(-most, most)
     return x

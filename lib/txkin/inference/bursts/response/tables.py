@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from txkin.inference.bursts.response.coordinates import Hypothesis, Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import PRECISE, ResponseLikelihood
 from txkin.inference.engine import scatter
-from txkin.models.bursts.stimulus import SPAN, Hypothesis, Stimulus
+from txkin.models.bursts.stimulus import SPAN
 
 
 class Directions(NamedTuple):
@@ -35,7 +36,7 @@ def between_replicates(
     is_mean, slopes = np.arange(len(x)) == stimulus.chart.mean_axis, []
     for i in course.following:
         conditions = course.conditions(highest, course.replicate == i)
-        likelihood = ResponseLikelihood(stimulus, course.times, conditions, PRECISE)
+        likelihood = ResponseLikelihood(stimulus, conditions, PRECISE)
         slopes.append(likelihood.slopes(x[None], np.array([likelihood.index(whole)])))
 
     def moved(gradients: np.ndarray, with_level: np.ndarray) -> scatter.Replicates:
