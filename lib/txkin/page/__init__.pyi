@@ -10,6 +10,7 @@ from .counts import replication_check as replication_check
 from .explorable import Slider as Slider
 from .explorable import explore as explore
 from .figures import figure as figure
+from .fits import answer as answer
 from .fits import estimate as estimate
 from .fits import estimates as estimates
 from .fits import findings as findings

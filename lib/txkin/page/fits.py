@@ -8,11 +8,28 @@ import pandas as pd
 from txkin import words
 from txkin.inference.bursts.response.result import Response
 from txkin.inference.bursts.result import Fit
-from txkin.page.text import escaped
+from txkin.page.prose import say
+from txkin.page.tables import table
+from txkin.page.text import escaped, literal
 from txkin.plots.bursts.estimates import LABELS
 from txkin.words.fit import most
+from txkin.words.layout import Shown
 
 _SYMBOLS = LABELS | {"k_recover": r"$k_\mathrm{recover}$"}
+
+
+def answer(result: Shown, *, label: str = "") -> None:
+    """Show the short answer that the commands print, with its table numbered under ``label``."""
+    brief = result.brief()
+    _say_as_typed(brief.measured, " ".join(brief.verdict))
+    if len(brief.table):
+        table(brief.table, caption=literal(brief.caption or "The result in numbers."), label=label)
+    _say_as_typed(" ".join(brief.limits), brief.advice)
+
+
+def _say_as_typed(*paragraphs: str) -> None:
+    if any(paragraphs):
+        say("\n\n".join(literal(text) for text in paragraphs if text))
 
 
 def findings(result: Fit | Response, *topics: str) -> str:
