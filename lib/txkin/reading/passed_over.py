@@ -40,6 +40,8 @@ class Splitting(NamedTuple):
         pick = f"pick one with --where {f'{name}={high}'!r}"
         if name == REST:
             name, pick = "file", "give only the files or sheets of one"
+        if in_course:
+            pick = f"compare them with --by {name!r}, or {pick}"
         pool = "give --replicate none"
         if in_course and self.is_named and not is_file:
             pool = "remove the column"

@@ -53,6 +53,8 @@ class Findings(Fitted):
     turn: float | None
     #: The widest shape that was fitted, under which the intervals hold.
     shape: Shape
+    #: The shapes that were tried. A signal counts as a pulse, since it may be one.
+    tried: list[str]
     dropped: list[str]
     #: The half-life at rest, if it was given.
     resting_half_life: float | None
@@ -65,6 +67,11 @@ class Findings(Fitted):
     #: Whether two or more replicates follow most of the course.
     crossed: bool
     copies_given: bool
+
+    @property
+    def misses_turn(self) -> bool:
+        """Whether the mean turns back, and the fit was given no way to follow it."""
+        return bool(self.turn and self.dispersion > 1 and "pulse" not in self.tried)
 
     @property
     def furthest(self) -> pd.Series:
@@ -88,10 +95,10 @@ def misfit(found: Findings) -> str | None:
     said = []
     if found.dispersion > 1:
         test = chi_squared(found.means)
-        if found.turn and found.shape.changes == 1 and not found.shape.signal:
+        if found.misses_turn:
             said.append(
                 "A single change cannot follow the means, which turn at "
-                f"{at_time(found, found.turn)} ({test}). A pulse can, with four or more times "
+                f"{at_time(found, found.turn or 0)} ({test}). A pulse can, with four or more times "
                 "after the stimulus and no --protocol."
             )
         else:

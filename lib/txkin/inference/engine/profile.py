@@ -31,12 +31,14 @@ def intervals(
     tops: Sequence[float] | np.ndarray | None = None,
     drop: float = DROP,
     known: np.ndarray | None = None,
+    reach: float = math.inf,
 ) -> np.ndarray:
     """Returns each quantity's furthest values within `drop` of the maximum.
 
     The axes are survey, quantity and (low, high). An open end is ±inf. `tops` may give each survey
     a higher maximum to measure from; the ends are NaN if nothing comes within `drop` of it. `known`
     may give each quantity ends that need not be improved on, and that are returned if they are not.
+    An end that lies more than `reach` past both zero and the estimate is taken to be open.
     """
     heights = [-np.inf] * len(surveys) if tops is None else tops
     known = np.broadcast_to(
@@ -44,7 +46,13 @@ def intervals(
     )
     ways = [(j, side) for j in quantities for side in (-1, 1)]
     searches = [
-        _ends(survey, dict(zip(ways, (ends * [-1, 1]).ravel().tolist(), strict=True)), top, drop)
+        _ends(
+            survey,
+            dict(zip(ways, (ends * [-1, 1]).ravel().tolist(), strict=True)),
+            top,
+            drop,
+            reach,
+        )
         for survey, ends, top in zip(surveys, known, heights, strict=True)
     ]
     return np.array(run(likelihood, searches)).reshape(len(surveys), len(quantities), 2)
@@ -101,7 +109,7 @@ def _height(survey: Survey, quantity: int, target: float) -> Search[float]:
 
 
 def _ends(
-    survey: Survey, known: Mapping[tuple[int, int], float], top: float, drop: float
+    survey: Survey, known: Mapping[tuple[int, int], float], top: float, drop: float, reach: float
 ) -> Search[list[float]]:
     """Walk out to every end, and again wherever one walk has found what another missed.
 
@@ -114,7 +122,7 @@ def _ends(
     for _ in range(5):
         top = max(top, survey.best.ll)
         found = yield from together(
-            [_walk(survey, *way, top, drop, known=known[way]) for way in ways]
+            [_walk(survey, *way, top, drop, known=known[way], reach=reach) for way in ways]
         )
         ends.update(zip(ways, found, strict=True))
         if survey.best.ll > top + _NEAR / 4:
@@ -137,6 +145,7 @@ def _walk(
     drop: float,
     precise: bool = True,
     known: float = -math.inf,
+    reach: float = math.inf,
 ) -> Search[float]:
     """Follow the profile outwards from the furthest point known, to where it is `drop` below `top`.
 
@@ -146,8 +155,9 @@ def _walk(
     walk = _Walk(survey, quantity, side, top, drop, precise)
     if known == math.inf:
         return side * known
+    far = min(FAR, max(side * survey.best.quantities[quantity], 0) + reach)
     for _ in range(_MOST_TRIALS):
-        if walk.s_in > FAR:
+        if walk.s_in > far:
             return side * math.inf
         (point,) = yield [walk.trial()]
         if point.ll == -math.inf:

@@ -30,6 +30,8 @@ IF_IDEAL = (
 )
 # Past this dispersion, the means are missed by three standard errors as a rule.
 _ROUGH = 9.0
+# That a half-life is shorter than so many times the whole course is not worth saying.
+_COURSES = 5
 _TIMES = {
     "delay": "delay",
     "second_time": "time at which it turns back",
@@ -48,10 +50,10 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
     """Returns the short answer."""
     said, caption, table, limits = response.sentences(found), "", pd.DataFrame(), []
     verdict = _conditions(found) if len(found.groups) else [_mean(found)]
-    if found.turn and found.dispersion > 1 and found.shape.changes == 1 and not found.shape.signal:
+    if found.misses_turn:
         verdict.append(
             "The fit has a single change, so it cannot follow that turn at "
-            f"{at_time(found, found.turn)}, and its rates should not be quoted."
+            f"{at_time(found, found.turn or 0)}, and its rates should not be quoted."
         )
     elif "none" in found.plausible:
         verdict.append("No rate is shown to change, so the counts give no half-life or delay.")
@@ -82,6 +84,8 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
 def estimate(found: Findings, name: str, table: pd.DataFrame | None = None) -> tuple[str, str]:
     """Returns the estimate and range to quote: across models, if that quantity has such a range."""
     (value, low, high), quantity = _ends(found, name, table), found.quantities[name]
+    if quantity.kind == "duration" and high > _COURSES * found.times.index.max() and low == 0:
+        return "-", UNKNOWN
     if quantity.kind == "time":
         return quoted(value, low, high if high < response.most(found, quantity) else math.inf)
     return (
@@ -159,7 +163,7 @@ def _dose(found: Findings) -> list[str]:
     if high > found.times["dose"].max():
         return ["The doses may not reach a plateau, so the EC50 has only a lower bound."]
     amount = about(*quoted(value, low, high), found.dose_unit or "")
-    return [f"Half of the effect on the rates is reached at a dose of {amount}."]
+    return [f"Half of the effect is reached at a dose of {amount}."]
 
 
 def _half_life(found: Findings) -> str:
@@ -176,9 +180,8 @@ def _rates(found: Findings) -> list[str]:
     if {"k_on", "decay"} in either:
         is_up = _ends(found, "k_on_or_decay_fold")[0] > 1
         said.append(
-            "The counts cannot say which, but either the promoter switches on "
-            f"{'faster' if is_up else 'more slowly'} (k_on), or "
-            f"the mRNA lives {'longer' if is_up else 'less long'}."
+            f"Either the promoter switches on {'faster' if is_up else 'more slowly'} (k_on), or "
+            f"the mRNA lives {'longer' if is_up else 'less long'}: the counts cannot say which."
         )
     if {"k_off", "r"} in either:
         way = "larger" if _ends(found, "burst_size_fold")[0] > 1 else "smaller"
@@ -188,8 +191,8 @@ def _rates(found: Findings) -> list[str]:
         )
     said = quoting.rates_that_change(found.changed, []) + said
     if said and found.dispersion > _ROUGH:
-        said = [f"{text[:-1]}, as far as this rough fit can tell." for text in said[:1]] + said[1:]
-    narrower = [some for some in found.either if len(some) < len(found.rates)]
+        said[0] = f"The fit is only rough, but it suggests that {said[0][0].lower()}{said[0][1:]}"
+    narrower = [some for some in found.either if len(some) == 2]
     return (
         said
         or quoting.rates_that_change([], narrower[:1])

@@ -158,7 +158,7 @@ def test_doses_share_one_curve():
     )
     fit = fit_response(counts, time, dose=pd.Series(dose, name="dose (nM)"), changes="r", **QUICK)
     assert holds(fit.summary(), ec50=2, hill=1, r_fold=1 + 300 / 102) and fit.identified["ec50"]
-    assert "Half of the effect on the rates is reached at a dose of about" in short(fit)
+    assert "Half of the effect is reached at a dose of about" in short(fit)
     assert " nM" in short(fit)
 
 

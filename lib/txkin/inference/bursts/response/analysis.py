@@ -32,6 +32,9 @@ _ROUGH_COUNTS, _WHOLE_COUNTS = 40.0, 500.0
 _COSTLY_COUNTS = {"extrinsic": (20.0, 60.0)}
 # Counts are thinned no further than this for intervals and the posterior.
 _FEWEST_COUNTS = 30.0
+# A smooth change is several times as costly as a step, and a smooth pulse has many more intervals.
+# By the number of changes, those are found from no more mRNAs a cell than this.
+_SMOOTH_COUNTS = {1: 120.0, 2: 60.0}
 _ROUGH_TOLERANCE, _TOLERANCE = 0.02, 1e-4
 
 
@@ -39,7 +42,8 @@ class Analysis:
     """The mechanisms of one model, fitted to a course under one or two shapes of stimulus.
 
     Args:
-        designs: One for each shape. The last contains the others, and gives the intervals.
+        designs: One for each shape. The last contains the others, and gives the intervals, but a
+            pulse is kept only if it rules out a single change.
 
     Attributes:
         mechanisms: Those that are compared.
@@ -61,7 +65,7 @@ class Analysis:
         with_rivals: bool,
         announce: Announce,
     ) -> None:
-        self.course, self.stimulus = course, Stimulus(model, designs[-1])
+        self.course, self.tried = course, [design.shape for design in designs]
         self._few, self.highest = _COSTLY_COUNTS.get(model.name, (_ROUGH_COUNTS, _WHOLE_COUNTS))
         announce("Searching the mechanisms")
         every, rough = with_simpler(mechanisms), list[Search]()
@@ -69,9 +73,17 @@ class Analysis:
             rough.append(self._explored(Stimulus(model, design), every, rough))
         self.mechanisms = [m for m in mechanisms if all(own.ranked([m]) for own in rough)]
         self._check(rough[-1])
+        # A pulse that the means neither need nor rule out.
+        self._possible: Search | None = None
+        if rough[0].stimulus.changes < rough[-1].stimulus.changes:
+            lag = self._lag_of_single_change(*rough)
+            self._possible = rough[-1] if abs(lag) <= rules.AIC_CUT else None
+            rough = [rough[0] if lag <= rules.AIC_CUT else rough[-1]]
+        self.stimulus = rough[-1].stimulus
         if not self.stimulus.shape.abrupt:
             # Where the means are missed by far, more than a few mRNAs a cell would add nothing.
-            self.highest = max(self._enough(self._dispersion(rough[-1])[1] / 2), 2 * _FEWEST_COUNTS)
+            useful = 2 * course.m.max() / self._dispersion(rough[-1])[1]
+            self.highest = min(self.highest, max(useful, 2 * _FEWEST_COUNTS))
         self._searches = [self._refined(own, every) for own in rough]
         self._widest = widest = self._searches[-1]
         for narrower in self._searches[:-1]:
@@ -205,7 +217,8 @@ class Analysis:
         """A first search, on few mRNAs: of the leading arm alone, and then of them all."""
         alone = self.course.alone(stimulus.arms.lead)
         lead = self._rough(stimulus.but(arms=Arms()), alone, self._few)
-        lead.explore(mechanisms, [seed for own in simpler for seed in own.smoothed(lead.stimulus)])
+        steps = (own for own in simpler if own.stimulus.shape.abrupt)
+        lead.explore(mechanisms, [seed for own in steps for seed in own.smoothed(lead.stimulus)])
         if stimulus.arms.count == 1:
             return lead
         whole = self._rough(stimulus, self.course, self._few)
@@ -226,10 +239,16 @@ class Analysis:
     def _check(self, search: Search) -> None:
         if not (self.mechanisms and search.ranked([()])):
             raise InputError(
-                f"The {self.stimulus.model.name} model cannot give these counts, with any rates "
+                f"The {search.stimulus.model.name} model cannot give these counts, with any rates "
                 "that txkin can follow. Look for a mistyped count or size: the highest count is "
                 f"{self.course.m.max():,}."
             )
+
+    def _lag_of_single_change(self, single: Search, pulse: Search) -> float:
+        """Its AIC over the pulse's, on the means. It is NaN if they are too few to test."""
+        (first, _), (second, dispersion) = self._dispersion(single), self._dispersion(pulse)
+        added = pulse.stimulus.parameters(("r",)) - single.stimulus.parameters(("r",))
+        return (first.chi2 - second.chi2) / dispersion - 2 * added
 
     def _dispersion(self, search: Search) -> tuple[predictions.Test, float]:
         best = min(self.mechanisms, key=lambda m: search.stimulus.parameters(m) - search.height(m))
@@ -238,12 +257,9 @@ class Analysis:
 
     def _enough(self, dispersion: float) -> float:
         """Thinning in the proportion of the dispersion loses far less than that has given up."""
-        top = min(self.highest, self.course.m.max())
-        return (
-            max(top / max(dispersion, 1), min(top, _FEWEST_COUNTS))
-            if dispersion > 1
-            else self.highest
-        )
+        top, shape = min(self.highest, self.course.m.max()), self.stimulus.shape
+        most = self.highest if shape.abrupt else min(self.highest, _SMOOTH_COUNTS[shape.changes])
+        return min(most, max(top / dispersion, _FEWEST_COUNTS)) if dispersion > 1 else most
 
     def _aics(
         self,
@@ -275,6 +291,14 @@ class Analysis:
             search.refine(whole, self.mechanisms)
         search.spread(self.mechanisms, drop + 1, each=False)
         ends = search.intervals(self.mechanisms, drop)
+        if pulse := self._possible:
+            # A stimulus that wears off brings the plateau forward, as a short half-life would.
+            (row,), wanted = (
+                self.stimulus.places(["decay"]),
+                np.full((len(pulse.stimulus.quantities), 2), np.nan),
+            )
+            wanted[row] = ends[row]
+            ends[row] = pulse.intervals(self.mechanisms, drop, known=wanted, most=2)[row]
         plausible = filter(None, self._plausible({}))
         return tables.union([ends, *(self._widest.best_over_course(m)[:, None] for m in plausible)])
 

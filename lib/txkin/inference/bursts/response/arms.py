@@ -63,23 +63,27 @@ class Conditions(Arms):
 class Doses(Arms):
     """The arms share their times, and each rate's change follows one Hill curve.
 
-    The folds are those of the highest dose, which the data fix even where there is no plateau.
+    The folds are those of the highest dose, which the data fix even where there is no plateau. If a
+    rate moves against the mean, as k_off and the decay do, its inverse follows the curve. The EC50
+    is then about that of the mean, whichever rate changes.
     """
 
     quantities = (dose.EC50, dose.HILL)
 
-    def __init__(self, doses: np.ndarray, lead: int) -> None:
+    def __init__(self, doses: np.ndarray, lead: int, rising: bool) -> None:
         super().__init__(len(doses), lead)
-        self.doses = doses
-        self.middle = float(np.log(doses[doses > 0]).mean())
+        #: The EC50 is sought as a multiple of this dose, so that the doses' unit does not matter.
+        self.middle = float(np.exp(np.log(doses[doses > 0]).mean()))
+        self.doses, self._way = doses / self.middle, 1 if rising else -1
 
     def own(self, x: np.ndarray, changes: slice, folds: slice) -> list[np.ndarray]:
         ec50, hill = np.exp(self.scaled(x))
         effect = dose.saturation(self.doses[:, None], ec50, hill)
+        way = np.where(x[:, folds] < 0, -self._way, self._way)
         rows = [x[:, : changes.stop].copy() for _ in self.doses]
-        for own, share in zip(rows, effect / effect[-1], strict=True):
-            own[:, folds] = np.log1p(np.expm1(x[:, folds]) * share[:, None])
+        for own, share in zip(rows, effect / np.maximum(effect[-1], 1e-300), strict=True):
+            own[:, folds] = way * np.log1p(np.expm1(way * x[:, folds]) * share[:, None])
         return rows
 
     def scaled(self, x: np.ndarray) -> list[np.ndarray]:
-        return [x[:, -2] + self.middle, math.log(_STEEPEST) * np.tanh(x[:, -1] / 2)]
+        return [x[:, -2], math.log(_STEEPEST) * np.tanh(x[:, -1] / 2)]

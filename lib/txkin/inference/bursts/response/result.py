@@ -14,6 +14,7 @@ from txkin.inference.bursts import advice
 from txkin.inference.bursts.reported import Result
 from txkin.inference.bursts.response import predictions, shapes
 from txkin.inference.bursts.response.analysis import Analysis
+from txkin.inference.bursts.response.arms import Doses
 from txkin.inference.engine.scatter import Z
 from txkin.jsonable import jsonable
 from txkin.models.bursts import conditions
@@ -396,6 +397,8 @@ class Response(Result):
                 shown[name] = q.unscale(column) * factors.get(q.kind, 1) / detected
                 if q.name == "decay":
                     shown[HALF_LIFE.name] = math.log(2) / shown[q.name]
+        if isinstance(arms := self._analysis.stimulus.arms, Doses):
+            shown["ec50"] = shown["ec50"] * arms.middle
         return shown
 
     @cached_property
@@ -451,6 +454,7 @@ class Response(Result):
             means_seen=self._furthest(),
             turn=self._turn(),
             shape=analysis.stimulus.shape,
+            tried=["pulse" if shape.signal else shape.protocol for shape in analysis.tried],
             dropped=self.dropped,
             resting_half_life=known and math.log(2) / known / self._pace,
             groups=self.groups(),

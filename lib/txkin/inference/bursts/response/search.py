@@ -27,6 +27,9 @@ _WINDOWS = 8
 # A peak this far below its mechanism's best on thinned counts may be the best on the whole counts.
 _MARGIN = 6.0
 _MOST_PEAKS = 4
+# The rates of a smooth change are costly to follow far out, so an end is left open once it is a
+# thousandfold from the estimate.
+_REACH = 7.0
 # Two fits are one if each quantity differs by less than this share of its interval.
 _ALIKE = 0.2
 # A smooth change is costly to follow, so a mechanism this far behind is climbed only roughly.
@@ -251,7 +254,11 @@ class Search:
         hypothesis, best = self.best(mechanism)
         values, free = best.quantities.copy(), list(self.stimulus.varies(mechanism))
         survey = self.surveys[hypothesis]
-        values[free] = profile.estimates(self.likelihood, [survey], free, ends[None, free])[0]
+        if self.stimulus.shape.abrupt:
+            values[free] = profile.estimates(self.likelihood, [survey], free, ends[None, free])[0]
+        else:
+            outer = np.where(values > 0, ends[:, 1], ends[:, 0])
+            values = np.where((np.abs(values) > _REACH) & np.isinf(outer), outer, values)
         values = shares_of_course(self.stimulus, hypothesis, values[:, None])
         return np.hstack([values, np.fmin(ends[:, :1], values), np.fmax(ends[:, 1:], values)])
 
@@ -303,7 +310,10 @@ class Search:
             low, high = reached.get(j, own)
             reached[j] = np.array([max(low, own[0]), min(high, own[1])])
         so_far = np.array(list(reached.values()))
-        (ends,) = profile.intervals(self.likelihood, [survey], list(reached), [top], drop, so_far)
+        reach = np.inf if self.stimulus.shape.abrupt else _REACH
+        (ends,) = profile.intervals(
+            self.likelihood, [survey], list(reached), [top], drop, so_far, reach
+        )
         found = dict(zip(reached, ends, strict=True))
         return np.array([np.sort(sign * found[j] + offset) for j, sign, offset in free.values()])
 

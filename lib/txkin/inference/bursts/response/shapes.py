@@ -30,7 +30,7 @@ def arms(course: Course) -> Arms:
     later = np.bincount(course.arm_of, course.clock > 0)
     lead = int(np.lexsort([seen, later >= min(later.max(), TIMES_PER_CHANGE)])[-1])
     if course.experiment.dose is not None:
-        return Doses(course.labels, lead)
+        return Doses(course.labels, lead, (mean - rest)[course.samples(lead)].sum() > 0)
     return Conditions(len(seen), lead) if len(seen) > 1 else Arms()
 
 
@@ -95,7 +95,9 @@ def weighed(protocol: str, course: Course, signal: Signal | None) -> list[Shape]
         return [Shape("signal", signal=signal)]
     if protocol != "auto":
         return [Shape(protocol, protocol == "gradual", ideal=protocol == "block" and later == [1])]
-    allowed = (arm for arm, times in enumerate(later) if times >= 2 * TIMES_PER_CHANGE)
+    # A low dose has a small response, in which the scatter of slides would pass for a turn.
+    judged = range(len(later)) if course.experiment.dose is None else [arms(course).lead]
+    allowed = (arm for arm in judged if later[arm] >= 2 * TIMES_PER_CHANGE)
     if any(turn(course.alone(arm)) for arm in allowed):
-        return [Shape("pulse", gradual=True)]
+        return [Shape("gradual", gradual=True), Shape("pulse", gradual=True)]
     return [Shape("step")] * (len(later) == 1) + [Shape("gradual", gradual=True)]

@@ -178,7 +178,7 @@ def for_arms(stimulus: Stimulus, course: Course, x: np.ndarray, mechanism: Mecha
     """Returns starts for all the arms, given the lead's own coordinates."""
     arms, one = stimulus.arms, stimulus.but(arms=Arms())
     if isinstance(arms, Doses):
-        logs = np.log(arms.doses[arms.doses > 0]) - arms.middle
+        logs = np.log(arms.doses[arms.doses > 0])
         return np.array([[*x, ec50, 0.0] for ec50 in np.linspace(logs[0], logs[-1], 7)])
     rows = [[x], [x]]
     rest = np.exp(x[one.chart.mean_axis])
