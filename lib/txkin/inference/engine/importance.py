@@ -81,8 +81,13 @@ def sample(
         heights = np.append(heights, log_density(new))
         if np.isfinite(heights).sum() < _PER_COORDINATE * x.shape[1]:
             raise InputError("No rates that the prior allows can give these counts.")
-        log_weight, is_last = heights - proposed, len(x) + n > max_draws
-        if (effective := _effective(log_weight)) >= EFFECTIVE_SAMPLES or is_last:
+        effective = _effective(log_weight := heights - proposed)
+        # Even if its worth grew as the square of its draws, such a run could not converge in time.
+        hopeless = (
+            4 * len(x) > max_draws and effective * (max_draws / len(x)) ** 2 < EFFECTIVE_SAMPLES
+        )
+        is_last = hopeless or len(x) + n > max_draws
+        if effective >= EFFECTIVE_SAMPLES or is_last:
             sets = np.array(
                 [_resampled(x[i::_SETS], log_weight[i::_SETS], _FITTED, rng) for i in range(_SETS)]
             )
