@@ -112,8 +112,7 @@ def show_evidence(result, caption, label, without=()):
 
 if data:
     page.say(f"## {child_name} in brief")
-    for paragraph in filter(None, (result.verdict(), result.regulation(), result.naming())):
-        page.say(sentences(paragraph))
+    page.answer(result)
 
 # %% [markdown]
 # ## The data are one regulator and one target
@@ -638,6 +637,7 @@ if data:
     page.say("""Each model is weighed by its [evidence](#term-evidence) $Z$, the probability that it
     gave to the data. In the *delayed* one, the regulator may act late or bind cooperatively. B is
     claimed only if it leads every model without it by more than 3 in $\\ln Z$.""")
+    page.say(sentences(result.verdict()))
 else:
     page.say(f"We can now turn to the measured genes. {sentences(result.verdict())}")
 peaks = [result.peak_hour(sign) for sign in ("activator", "repressor")]
@@ -663,7 +663,7 @@ page.figure(
     The bands include the uncertainty of every rate and of the regulator's curve.""",
     alt="The inferred factor against time with a 95% band, as an activator and as a repressor.",
 )
-for paragraph in filter(None, (not data and result.regulation(), result.cautions())):
+for paragraph in filter(None, (result.regulation(), result.cautions())):
     page.say(sentences(paragraph))
 
 # %% [markdown] tags=["example-only"]
@@ -811,7 +811,7 @@ if control:
 #   one. The band's height owes much to the prior; its timing comes from the data and the decay
 #   rate.
 #
-# To run this analysis on your own genes, see [Time courses](../docs/time_courses.md).
+# To run this analysis on your own genes, see [the how-to page](../docs/time_courses.md).
 
 # %% [markdown]
 # ## Exercises

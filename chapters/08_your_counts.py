@@ -37,8 +37,9 @@
 # txkin run 8 -p data cells.csv -p column mrna -p by condition -p size area --out report.html
 # ```
 #
-# The parameters are the options of `txkin fit`, and the numbers are the same. Only `data` is
-# needed.
+# The parameters are options of `txkin fit`, and the numbers are the same. Only `data` is needed.
+# This chapter compares doses only as separate groups. For a curve and its EC50, use
+# [`txkin fit --dose`](../docs/doses.md), which is the subject of Chapter 13.
 
 # %% tags=["parameters"]
 data = ""  # a file with a row per cell, or a histogram; empty for the book's stem-cell genes
@@ -47,10 +48,10 @@ column = ""  # the column of counts, or with no file, one of the book's genes
 frequency = ""  # the column that holds the number of cells with each count
 where = ""  # conditions that rows must meet, such as "gene=MYC; area<=500"
 sheet = ""  # the sheet of a workbook with several
-by = ""  # a column of conditions, to compare
+by = ""  # a column of conditions, to compare; for a dose-response curve, use Chapter 13
 reference = ""  # the condition to compare with; by default the first that can be fitted
 changes = ""  # to fit conditions together: the rates that may differ, such as k_on+r, or any
-replicate = ""  # a column of slides, cultures or days, or none; by default one that is named so
+replicate = ""  # a column of slides, cultures or days, or none; by default one with such a name
 paired = False  # whether a replicate's label means the same in every condition
 size = ""  # a column of cell sizes, to scale each cell's transcription rate
 size_power = "fit"  # the exponent of size: fit, or a number
@@ -79,7 +80,7 @@ from scipy import stats
 import txkin
 from txkin import InputError, page, plots, telegraph
 from txkin.plots import LABELS, style
-from txkin.words import LEVEL, listed, p_value
+from txkin.words import LEVEL, estimate, listed, p_value
 
 style.use()
 rng = np.random.default_rng(seed)
@@ -120,17 +121,8 @@ fit, fitted = fits[focus], {name: one for name, one in fits.items() if one.estim
 inside = f" in {page.literal(f'{result.noun} {focus}')}" if grouped else ""
 _ = fit.posterior  # sampled now, so that the verdict can speak of it
 
-
-def bullets(sentences):
-    shown = map(page.literal if grouped else page.typeset, sentences)
-    page.say("\n".join(f"- {sentence}" for sentence in shown))
-
-
-brief = result.brief()
 page.say(f"## {page.literal(cells.attrs['column'])} in brief")
-bullets(brief.verdict)
-if len(brief.table):
-    page.table(brief.table, label="tab-verdict", caption=page.literal(brief.caption))
+page.answer(result, label="tab-verdict")
 if files:
     page.account(cells.attrs["input"])
 
@@ -263,9 +255,15 @@ if truth:
 else:
     page.say("These counts give no two-state rates with which to rehearse.")
 
+
 # %% tags=["hide-input"]
+def to_quote(one, key):
+    row = one.estimates().loc[key, ["any_mle", "any_low", "any_high"]]
+    return estimate(*row, 1 if key == "on_fraction" else np.inf)
+
+
 ranges = {
-    name: {LABELS[key]: page.estimate(one, key, across_models=True) for key in list(LABELS)[3:]}
+    name: {LABELS[key]: to_quote(one, key) for key in list(LABELS)[3:]}
     | {"Better rival": one.better_model or "none"}
     for name, one in fitted.items()
     if one.bursting_shown is not None and "burst_size" in one.mle
@@ -277,26 +275,28 @@ if ranges:
     two-state one with other bursts. So can cells that are silent, or that differ in their rate of
     transcription. We fit these four *rivals* too, and keep every value at which some model fits
     nearly as well as the best. [Chapter 10](10_other_promoters.py) derives this *range across
-    models*, and tests it. Where a rival does better, the range may not even overlap the two-state
-    interval, and it is the range that should be quoted.
+    models*, and tests it. Quote that range, with the estimate of the model that fits best. Where a
+    rival does better, the range may not even overlap the two-state interval of the next section.
 
-    Every range is open in two cases. One is that a gene that is always on could give the counts, in
-    cells that differ, grow or were counted twice. The other is that no model comes close.""")
+    In two cases there are no bursts to quote, and we give only the mean and the noise. One is that
+    a gene that is always on could give the counts, in cells that differ, grow or were counted
+    twice. The other is that no model comes close to the histogram.""")
 if ranges and grouped:
     page.table(
         pd.DataFrame(ranges).T.rename(index=style.literal),
         math=True,
-        caption=f"""95% ranges across models, and any rival that fits significantly better than two
-        states. The burst size is in mRNAs, and the frequency {fit.unit}. "Any value" means that
-        the counts set no limit.""",
+        caption=f"""The best model's estimates with their 95% ranges across models, and any rival
+        that fits significantly better than two states. The burst size is in mRNAs, and the
+        frequency {fit.unit}. "Any value" means that the counts set no limit.""",
     )
 elif ranges:
     fig = plots.ranges_figure(fit)
+    quoted = "That model's bursts" if fit.bursting_shown else "The mean and the noise"
     page.figure(
         fig,
         label="fig-ranges",
-        caption=f"""The numbers to quote, beside the counts under the model that fits best.
-        {plots.marks(fig)}""",
+        caption=f"""(A) The counts (grey), under the model that fits best. (B) {quoted}: the
+        numbers to quote. {plots.marks(fig)}""",
         alt="A histogram under a fitted curve, beside estimates with their ranges.",
     )
 
@@ -304,10 +304,11 @@ elif ranges:
 if fit.estimable:
     page.say(f"""## One model gives rates, and narrower intervals
 
-    In this section we take the {page.literal(fit.model.name)} model to be true. The *profile
-    likelihood* of a quantity is the best fit that can be had with that quantity held fixed. Its 95%
-    interval holds every value at which the profile is within 1.92 of its peak. If the profile never
-    falls that far on one side, the data give only a bound. No prior on the rates enters.""")
+    In this section we take the {page.literal(fit.model.name)} model to be true, so its numbers hold
+    only if it is. The *profile likelihood* of a quantity is the best fit that can be had with that
+    quantity held fixed. Its 95% interval holds every value at which the profile is within 1.92 of
+    its peak. If the profile never falls that far on one side, the data give only a bound. No prior
+    on the rates enters.""")
     # Whole curves cost far more than their ends where cells differ, and replicates widen the ends.
     if not size and fit.n_replicates == 1 and own["count"].max() * max(fit.copy_numbers) < 3000:
         page.figure(
@@ -578,11 +579,11 @@ The cost is in precision: a typical fold is known to within a factor of {short:.
 slides gave {full:.1f}. With one or two degrees of freedom, a 95% interval must reach
 {stats.t.ppf(0.975, 1):.1f} or {stats.t.ppf(0.975, 2):.1f} standard errors each way, which would
 leave little to say about bursts. So there the library adds a
-[stated prior](../docs/commands.md#replicates) on the scatter of the rates and the bursts. The mean
-and the noise get none, since it would hide a small change in a careful experiment.""")
+[stated prior](../docs/methods_counts.md#replicates) on the scatter of the rates and the bursts. The
+mean and the noise get none, since it would hide a small change in a careful experiment.""")
 
 # %% tags=["prose"]
-CHANGES = "Each group's expression, above its fold changes over the reference."
+CHANGES = "(A) Each group's expression. (B) Its fold changes over the reference group."
 RULES = r"""## A change shows in the mean and the noise first, and in the bursts only if it can
 
 The mean needs no model, so its fold change is the surest thing that we can say. Nor does the
@@ -731,12 +732,11 @@ else:
 # ## The claims stop where the intervals do
 
 # %% tags=["prose"]
+brief = result.brief()
 if files:  # A report ends with all that a paper may say, in one place.
-    page.say("**These counts support:**")
-    bullets(brief.verdict)
-if brief.limits:
-    page.say("**The verdict has these limits:**")
-    bullets(brief.limits)
+    page.say(f"**These counts support:** {page.literal(' '.join(brief.verdict))}")
+    if brief.limits:
+        page.say(f"**With these limits:** {page.literal(' '.join(brief.limits))}")
 bursts = any(map(spread_out, fits.values()))
 proved = any(one.bursting_shown is not False for one in fitted.values())
 unshown = {
@@ -774,6 +774,8 @@ if files:
 # Fit the two-state model to `stem_cells.get_group("Nanog")`. Suppose that the mRNA's
 # [half-life](#term-half-life) is 4 hours. For how many minutes does the promoter stay on, on
 # average? Call the answer `minutes_on`. Could you answer the same question for Rest?
+#
+# *Hint:* `txkin.fit(counts).mle` holds the estimates by name, and `.summary()` their intervals.
 
 # %% [markdown] tags=["solution"]
 # The promoter stays on for $1/k_\mathrm{off}$ lifetimes, and a lifetime is the half-life over
@@ -807,6 +809,8 @@ page.check(
 # What burst size will a two-state fit that ignores sizes report? Call your prediction
 # `false_burst`. Test it on 5,000 cells whose sizes have a gamma distribution of mean 1. Does the
 # [test of fit](#term-test-of-fit) give any warning? Do the rivals?
+#
+# *Hint:* the two-state burst size is `txkin.fit(counts).mle["burst_size"]`.
 
 # %% [markdown] tags=["solution"]
 # A gene that is always on has $F = 1$, so the fit finds $Y' = F' - 1 = c^2 \mu$. A Poisson whose
@@ -843,6 +847,9 @@ page.check(
 # nothing else. Simulate 2,000 cells with the drug and 2,000 without, and compare them with
 # `txkin.fit_groups`. Which parameter seems to change? Set `seems_to_change` to `"k_on"` or
 # `"burst_size"`. Then give the fit each group's `lifetime`, as a dict.
+#
+# *Hint:* `telegraph.rvs(k_on, k_off, r, cells, rng)` simulates counts, and the result's `changes`
+# has a $p$-value for each parameter.
 
 # %% [markdown] tags=["solution"]
 # Every rate per lifetime doubles, and the ratio $r/k_\mathrm{off}$ stays as it was. So the drug
@@ -879,6 +886,10 @@ page.check(
 # Simulate 1,000 cells of each of the three groups, and fit them with `changes="any"` and
 # `rivals=False`. Which of `"k_on"`, `"k_off"` and `"r"` cannot explain the groups alone? Call it
 # `ruled_out`. Why can the fit not choose between the other two?
+#
+# *Hint:* `telegraph.rvs(k_on, k_off, r, random_state=rng)` takes an array with each cell's $r$. The
+# result's `mechanisms()` ranks the choices by AIC, and its `changed` and `either` name the rates
+# that must differ.
 
 # %% [markdown] tags=["solution"]
 # The noise rises with the dose, which more frequent bursts cannot do. But these bursts are brief,

@@ -51,7 +51,7 @@ copies = ""  # gene copies per cell: 1 to 8, a file or a column of an .h5ad; emp
 copy_model = "independent"  # whether two copies are independent or synchronised
 by = ""  # groups to compare: a file of labels, or a column of an .h5ad
 compare = []  # the reference group and the other, if there are more than two
-replicate = "auto"  # a file or a column of an .h5ad; auto for a column that plainly labels them
+replicate = "auto"  # a file or a column of an .h5ad; auto finds a column such as donor
 paired = False  # whether a replicate's label means the same donor or batch in both groups
 half_life = ""  # for rates per hour: one such as 2h, or a file of them by gene or by group
 n_genes = 2000  # genes in the simulation
@@ -155,12 +155,12 @@ def median_text(values):
     return page.number(values.median(), 2)
 
 
-findings, source = table.attrs["findings"], "" if data else "simulated "
+source = "" if data else "simulated "
 placed = table[table["burst_frequency_identified"] & table["burst_size_identified"]]
 placed = placed.dropna(subset="burst_frequency")
-cells = table.attrs["input"]["counts"]["cells"]
-page.say(f"## In brief: {len(table):,} {source}genes in {cells:,} cells")
-page.say("\n".join(f"- {page.literal(x)}" for x in (*findings.values(), table.attrs["depth"])))
+page.say("## In brief" if data else "## The simulated matrix in brief")
+page.answer(txkin.overview(table), label="tab-verdict")
+page.say(page.literal(table.attrs["depth"]))
 if data:
     page.account(matrix.summary)
     for account in filter(None, (table.attrs["input"], table.attrs["half_lives"])):
@@ -317,7 +317,7 @@ target = truth * [1, 1, detected, detected]  # the true rates, in detected mRNAs
 # %% tags=["lesson", "hide-input"]
 page.say(f"""In the simulation depth varies by {unevenness:.0%}, and the variance ratio is
 {page.number(ratio)}. By default the library uses size factors once it passes a small
-[threshold](../docs/matrices.md).""")
+[threshold](../docs/methods_matrices.md#sequencing-depth).""")
 page.figure(
     plots.recovery_figure(target, {"Depth ignored": ignored, "With size factors": corrected}),
     label="fig-recovery",
@@ -416,12 +416,15 @@ that can be identified are not a random sample. Their true bursts have a median 
 # allowing for their number. `txkin genes --model` then fits that model to every gene.
 
 # %% tags=["hide-input"]
+line = """Those on or above the dashed line remain at a
+[false discovery rate](#term-false-discovery-rate) of 5%."""
+none = "None is significant once the number of genes is allowed for."
 page.figure(
     plots.rivals_figure(table),
     label="fig-rivals",
     caption=f"""The evidence for each {source}gene's best rival. Coloured genes have $p < 0.05$,
-    as up to one in twenty will by chance. Any that remain at a
-    [false discovery rate](#term-false-discovery-rate) of 5% lie on or above a dashed line.""",
+    as up to one in twenty will by chance.
+    {line if (table["rival_q"] < words.LEVEL).any() else none}""",
     alt="The evidence for each gene's best rival model against its mean count, by rival.",
 )
 

@@ -58,7 +58,8 @@ counts = cells["count"].dropna().to_numpy(int)
 own = txkin.read_scheme(scheme) if scheme else None
 result = txkin.fit(counts, posterior=False)
 if data:
-    page.say(f"## In brief\n\n{page.findings(result, 'range', 'bursting', 'rivals')}")
+    page.say("## In brief")
+    page.answer(result)
     page.account(cells.attrs["input"])
 
 # %% [markdown]
@@ -740,8 +741,8 @@ $\chi^2$ cut for two added rates, again allowing for four tries. Those models ar
 promoter always on, and the mixture that stands for growth and doublets.
 
 The best model must also come close, which the result's `fits` reports. With thousands of cells
-every model fails its test of fit, so the [size of the misfit](../docs/models.md) counts too. If
-even the best is far off, only the mean and the noise can be claimed.""")
+every model fails its test of fit, so the [size of the misfit](../docs/methods_counts.md#tests)
+counts too. If even the best is far off, only the mean and the noise can be claimed.""")
 
 # %% [markdown] tags=["example-only"]
 # ### For *lacUV5*, gene copies can explain the rival's lead

@@ -44,11 +44,12 @@ data = ""  # new molecules, in any matrix that Chapter 9 reads; empty for the ex
 labelled = "1"  # the labelling time, such as 2h; 1 makes it the unit of time
 old = ""  # the old molecules: a file like the first, or the name of another layer of it
 half_life = ""  # in place of old molecules: one such as 5h, or a file of them by gene
+doubling_time = ""  # the cells' doubling time, such as 20h, to tell decay from dilution by growth
 layer = ""  # the layer of an .h5ad or a .loom that holds the new molecules
 transposed = False  # whether the tables have cells in rows and genes in columns
 size = "auto"  # size factors: auto (from the cells' totals, if uneven), none, or a file
 copies = ""  # gene copies per cell: 1 to 8, a file or a column of an .h5ad; empty if unknown
-replicate = "auto"  # a file or a column of an .h5ad; auto for a column that plainly labels them
+replicate = "auto"  # a file or a column of an .h5ad; auto finds a column such as donor
 gene = ""  # the gene to plan an experiment for; empty for one with clear bursts
 seed = 0  # seed of the random numbers
 
@@ -64,14 +65,16 @@ from txkin.plots import style
 
 style.use()
 rng = np.random.default_rng(seed)
+is_sized = size.lower() not in ("auto", "none")
 if data:
     matrix, old_matrix = txkin.read_labelled(
         data, old or None, layer=layer or None, transposed=transposed
     )
     options = {"old": old_matrix, "half_life": half_life or None, "size": size}
     options |= {"copies": copies or None, "replicate": replicate}
-elif old or half_life or copies or labelled != "1" or size.lower() not in ("auto", "none"):
-    raise InputError("The labelling time, decay, sizes and copies need a matrix, given as data.")
+    options |= {"doubling_time": doubling_time or None}
+elif any([old, half_life, doubling_time, copies, labelled != "1", is_sized]):
+    raise InputError("Times, decay, sizes and copies need a matrix, given as data.")
 else:
     by_gene = txkin.datasets.cells("k562_new_counts").groupby("gene")
     # The table holds only histograms, so the order of the cells means nothing.
@@ -84,12 +87,14 @@ table = txkin.fit_genes(matrix, labelled=labelled, per="hour" if in_hours else N
 period = table.attrs["labelling_seconds"] / 3600 if in_hours else 1.0
 unit = "hour" if in_hours else "labelling period"
 fitted = table[table["max_log_likelihood"].notna()]
+fitted = fitted.assign(loss=fitted["total_loss" if doubling_time else "decay"])
 clear = fitted[fitted["k_on_identified"] & fitted["burst_size_identified"]]
 
 # %% tags=["prose"]
-page.say(f"## In brief: {len(table):,} genes in {table.attrs['input']['counts']['cells']:,} cells")
-findings = [*table.attrs["findings"].values(), *[table.attrs["depth"]] * bool(data)]
-page.say("\n".join(f"- {page.literal(x)}" for x in findings))
+page.say("## In brief")
+page.answer(txkin.overview(table), label="tab-verdict")
+if data:
+    page.say(page.literal(table.attrs["depth"]))
 for source in (matrix, old_matrix) if data else ():
     if source is not None:
         page.account(source.summary)
@@ -126,9 +131,14 @@ page.figure(
 # This is the first thing that a label adds. A snapshot gives rates per mRNA lifetime, and cannot
 # tell a gene that bursts often from one whose mRNA lives long. A label carries its own clock. The
 # price is an assumption: the rates must have been the same for several lifetimes.
+#
+# A growing cell also dilutes its mRNA, at the rate $\ln 2/T_\mathrm{d}$ if it doubles in the time
+# $T_\mathrm{d}$. Dilution and decay add up to $\gamma$, so **a half-life from a label includes
+# dilution by growth**. In cells that double in 20 hours, a half-life of 24 hours reads as
+# $1/(1/24 + 1/20) = 11$ hours. The parameter `doubling_time` takes dilution out of the half-lives.
 
 # %% tags=["hide-input"]
-if len(known := fitted[fitted["half_life"] > 0]):
+if len(known := fitted[fitted["half_life"].between(0, np.inf, "neither")]):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7.2, 3.1))
     left.semilogx(known["mean"], 100 * known["share_new"], **style.DATA, alpha=0.8)
     left.set(xlabel="Mean count of new molecules", ylabel="New molecules (%)", ylim=(0, 100))
@@ -145,9 +155,13 @@ if len(known := fitted[fitted["half_life"] > 0]):
         alt="The share of new molecules against the mean count, beside a histogram of half-lives.",
     )
     short, long = lives.quantile([0.05, 0.95])
+    slow, fast = known["loss"].quantile([0.05, 0.95])
+    growth = "They include any dilution by growth." * (not half_life)
+    growth = "They leave out dilution by growth." if doubling_time else growth
     page.say(f"""Nine in ten of the half-lives lie between {page.number(short, 2)} and
-    {page.number(long, 2)} {unit}s. Two genes at those ends, with the same promoter, would seem in
-    a snapshot to differ in their burst frequency by a factor of {page.number(long / short, 2)}.""")
+    {page.number(long, 2)} {unit}s. {growth} Two genes at those ends, with the same promoter, would
+    seem in a snapshot to differ in their burst frequency by a factor of
+    {page.number(fast / slow, 2)}.""")
 
 # %% [markdown] tags=["lesson"]
 # ## New molecules are the same process, started empty
@@ -350,7 +364,7 @@ for ax, row in zip(axes, shown.itertuples(), strict=True):
     seen = np.bincount(matrix.loc[row.gene])
     m = np.arange(len(seen))
     k_off = min(row.k_off, 1e12)
-    rates = {"k_on": row.k_on, "k_off": k_off, "r": row.burst_size * k_off, "decay": row.decay}
+    rates = {"k_on": row.k_on, "k_off": k_off, "r": row.burst_size * k_off, "decay": row.loss}
     ax.bar(m, seen, label="cells", **style.DATA_BARS)
     ax.plot(m, seen.sum() * library_pmf(m, 1, **rates), label="fit", **style.FIT)
     ax.set(title=row.gene, xlabel="New mRNAs per cell", yscale="log", ylim=(0.3, 1000))
@@ -460,7 +474,7 @@ for row in candidates[:1].itertuples():
     rows = {}
     for k_off in np.array([1, 3]) * max(row.k_off_low, 3 * row.burst_frequency):
         rates = {"k_on": 1 / (1 / row.burst_frequency - 1 / k_off), "k_off": k_off}
-        rates |= {"r": row.burst_size * k_off, "decay": row.decay}
+        rates |= {"r": row.burst_size * k_off, "decay": row.loss}
         for cells in np.array([1, 10]) * int(np.clip(row.n_cells, 10, 100_000)):
             own = txkin.plan_experiment(**rates, cells=cells, experiments=["snapshot", "label"])
             best = own.loc[own["chance"][1:].idxmax()]
@@ -489,7 +503,8 @@ for row in candidates[:1].itertuples():
 # - **The label takes time to reach the nucleus**, and a long gene takes time to transcribe. Both
 #   blur the start of the period, by minutes that matter to a label of minutes.
 # - **The cells must be at steady state.** A gene that has just been induced has too few old
-#   molecules, and seems to decay fast. In growing cells, the decay includes dilution.
+#   molecules, and seems to decay fast.
+# - **A half-life includes dilution by growth**, unless `doubling_time` is given.
 # - **The forecast is a best case.** It takes the model as true and the cells as alike. The
 #   [rivals](#term-rival) of [Chapter 10](10_other_promoters.py) can imitate bursts of finite length
 #   here too.

@@ -29,14 +29,8 @@ USUAL = {"fun", "x", "y", "pvalue", "sf"}.union(
     *map(dir, [str, list, dict, np, np.ndarray, np.linalg, np.random.Generator]),
     *map(dir, [pd, pd.DataFrame, integrate, optimize, stats]),
 ) - {"fit"}
-#: Exercises of Chapters 8 and 11 whose solutions use names that their pages have not shown.
-AWAITING_HINTS = {
-    "from lifetimes to minutes",
-    "bursts from nothing",
-    "a drug that never touches the promoter",
-    "longer bursts, or faster ones?",
-    "a signal that spares the promoter",
-}
+#: Exercises of Chapter 11 whose solutions use names that their page has not shown.
+AWAITING_HINTS = {"a signal that spares the promoter"}
 
 
 def as_printed(value, text):

@@ -37,6 +37,13 @@ def headings():
         return [heading.get_text() for heading in BeautifulSoup(file, "html.parser").main("h2")]
 
 
+def short_answer(capsys, *command):
+    """The paragraphs and the table that a command prints, less the last line."""
+    capsys.readouterr()
+    assert main(list(command)) == 0
+    return [" ".join(part.split()) for part in capsys.readouterr().out.split("\n\n")[:-1]]
+
+
 def test_groups_get_the_commands_numbers_under_their_own_names(capsys):
     rng = np.random.default_rng(0)
     size = rng.uniform(0.5, 1.5, 1250)
@@ -46,11 +53,12 @@ def test_groups_get_the_commands_numbers_under_their_own_names(capsys):
     pd.DataFrame(cells).to_csv("data.csv", index=False)
     options = {"column": "m", "by": "dose", "size": "area", "seed": "5"}
 
-    main(["fit", "data.csv", "--json", *(f"--{name}={value}" for name, value in options.items())])
+    command = ["fit", "data.csv", *(f"--{name}={value}" for name, value in options.items())]
+    main([*command, "--json"])
     found = json.loads(capsys.readouterr().out)
-    text = report("08", **options)
-    assert "The rate of switching on (k_on) is higher in group $x_$" in text
-    assert "The mean count at the reference size is lower in group off" in text
+    answer, text = short_answer(capsys, *command), report("08", **options)
+    assert "$x_$" in answer[1]
+    assert [part for part in answer if part not in text] == []
     for name in ("<b>x</b>", "$x_$"):
         parameters = found["groups"][name]["parameters"]
         for row in (parameters["k_on"], parameters["size_power"]):
@@ -70,11 +78,13 @@ def test_an_experiments_options_give_the_commands_verdict(capsys):
     options |= {"capture": "0.5", "half_life": "2h", "per": "minute", "model": "leaky"}
 
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    main(["fit", "data.csv", "--json", "--paired", "--no-rivals", *flags])
+    command = ["fit", "data.csv", "--paired", "--no-rivals", *flags]
+    main([*command, "--json"])
     found = json.loads(capsys.readouterr().out)
+    answer = short_answer(capsys, *command)
     text = report("08", paired="true", rivals="false", **options)
-    assert "higher in dose 10 than in dose 0" in found["verdict"]
-    assert found["verdict"].partition("paired replicates.")[0] in text
+    assert "higher in dose 10" in answer[1]
+    assert [part for part in answer if part not in text] == []
     for name in ("k_on", "burst_size"):
         row = found["groups"]["10"]["parameters"][name]
         assert wording.interval(row["profile_low"] or 0, row["profile_high"] or np.inf) in text
@@ -88,7 +98,7 @@ def test_groups_that_are_fitted_together_get_the_commands_mechanism(capsys):
     main([*command, "--changes", "k_on", "r"])
     found = json.loads(capsys.readouterr().out)
     text = report("08", column="m", by="dose", changes="k_on+r")
-    assert found["verdict"].partition(" The mean")[0] in text
+    assert short_answer(capsys, *command[:-2], "--changes", "k_on", "r")[1] in text
     for name, row in found["simpler"].items():
         assert f"{name} {row['parameters']} " in text
     assert not re.search("Held on|The truth here", text)
@@ -101,10 +111,10 @@ def test_an_induction_leads_and_ends_with_its_mean():
     pd.DataFrame(cells).to_csv("data.csv", index=False)
     text = report("08", by="state")
     opening, ending = text.split("The spread of the counts")[0], text.split("The claims stop")[1]
-    fold = wording.number(m[150:300].mean() / m[:150].mean())
+    fold = wording.number(m[150:300].mean() / m[:150].mean(), 2)
     for part in opening, ending:
-        assert f"higher in group induced than in group rest: {fold} times" in part
-        assert "lower in group knockout" in part
+        assert f"highest in induced, at {fold} times" in part
+        assert "lowest in knockout" in part
     assert headings()[0] == "m in brief"
     # The only simulations are of this gene, and none of their rates is shown.
     assert not re.search("Median estimate|invented|[Aa] simulated experiment", text)
@@ -117,7 +127,7 @@ def test_an_induction_leads_and_ends_with_its_mean():
     [
         ([0] * 50, "no cell holds any mRNA"),
         ([4, 5, 5, 6, 5, 4, 6, 5], "vary less than a Poisson's"),
-        ([0, 1, 1, 2, 2, 2, 3, 4], "A Poisson does as well"),
+        ([0, 1, 1, 2, 2, 2, 3, 4], "no clear sign of bursts"),
     ],
 )
 def test_counts_without_bursts_claim_none(counts, finding):
@@ -129,7 +139,7 @@ def test_counts_without_bursts_claim_none(counts, finding):
     assert "The counts do not show: Any burst frequency" in text
 
 
-def test_a_matrix_gets_the_commands_counts_of_genes():
+def test_a_matrix_gets_the_commands_counts_of_genes(capsys):
     rng = np.random.default_rng(0)
     k_on = np.ones((30, 2000))
     k_on[0, 1000:] = 8
@@ -139,14 +149,12 @@ def test_a_matrix_gets_the_commands_counts_of_genes():
     labels = {"cell": [f"c{i}" for i in range(2000)], "dose": np.repeat(["low", "high"], 1000)}
     pd.DataFrame(labels).to_csv("labels.csv", index=False)
 
-    assert main(["genes", "data.csv", "--by", "labels.csv", "--out", "rates.csv"]) == 0
-    table = pd.read_csv("rates.csv")
+    answer = short_answer(capsys, "genes", "data.csv", "--by", "labels.csv", "--out", "rates.csv")
     text = report("09", by="labels.csv")
-    assert f"the burst size in {table['burst_size_identified'].sum()}" in text
-    changed = table.loc[table["k_on_q"] < 0.05, "k_on_fold"]
-    assert f"k_on is higher in {(changed > 1).sum()} and lower in {(changed < 1).sum()}" in text
+    assert answer[0].startswith("30 genes in 2,000 cells")
+    assert [part for part in answer if part not in text] == []
     assert "<b>x</b> k_on" in text
-    assert headings()[0] == "In brief: 30 genes in 2,000 cells"
+    assert headings()[0] == "In brief"
     assert not SIMULATED.findall(text)
 
 
@@ -170,3 +178,16 @@ def test_other_promoters_are_weighed_on_the_users_counts_alone():
     assert headings()[0] == "In brief"
     assert "The best fit of each model" in text
     assert not SIMULATED.findall(text)
+
+
+def test_a_doubling_time_takes_dilution_out_of_labelled_half_lives(capsys):
+    rng = np.random.default_rng(0)
+    # Half of the molecules are new after 2 h, so with doubling every 4 h the half-life is 4 h.
+    for name in ("data.csv", "old.csv"):
+        counts = pd.DataFrame(rng.negative_binomial(1, 0.3, (6, 1000)))
+        counts.add_prefix("cell").add_prefix("Gene", axis=0).to_csv(name)
+    flags = ["--old=old.csv", "--labelled=2h", "--doubling-time=4h", "--per=hour", "--out=r.csv"]
+    answer = short_answer(capsys, "genes", "data.csv", *flags)
+    text = report("12", old="old.csv", labelled="2h", doubling_time="4h")
+    assert float(re.search(r"half-life .*? is (\S+) hours", answer[1])[1]) == pytest.approx(4, 0.15)
+    assert [part for part in answer if part not in text] == []
