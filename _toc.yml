@@ -16,6 +16,32 @@ parts:
   - caption: IV. Beyond one model
     chapters:
       - glob: chapters/1[0-9]_*
+  - caption: How to
+    chapters:
+      - file: docs/tutorial
+      - file: docs/long_table
+      - file: docs/doses
+      - file: docs/responses
+      - file: docs/matrices
+      - file: docs/labelled
+      - file: docs/time_courses
+      - file: docs/reports
+      - file: docs/cluster
+  - caption: Reference
+    chapters:
+      - file: docs/commands
+      - file: docs/input_files
+      - file: docs/results
+      - file: docs/models
+      - file: docs/api
+  - caption: Methods and evidence
+    chapters:
+      - file: docs/methods_counts
+      - file: docs/methods_matrices
+      - file: docs/methods_time
+      - file: docs/methods_diffusion
+      - file: docs/methods_hidden_tf
+      - file: docs/performance
   - caption: Study and teaching
     chapters:
       - file: docs/notation
@@ -23,24 +49,3 @@ parts:
       - file: docs/corrections
       - file: docs/teaching
       - file: docs/bibliography
-  - caption: Using txkin
-    chapters:
-      - file: docs/commands
-      - file: docs/long_table
-      - file: docs/doses
-      - file: docs/models
-      - file: docs/input_files
-      - file: docs/responses
-      - file: docs/matrices
-      - file: docs/labelled
-      - file: docs/time_courses
-      - file: docs/reports
-      - file: docs/cluster
-      - file: docs/api
-  - caption: Methods
-    chapters:
-      - file: docs/methods_counts
-      - file: docs/methods_time
-      - file: docs/methods_diffusion
-      - file: docs/methods_hidden_tf
-      - file: docs/performance

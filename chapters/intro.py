@@ -20,7 +20,8 @@
 #
 # It is for graduate students who know calculus, basic probability and some Python, for their
 # teachers, and for anyone with counts to analyse. Every figure is computed when the book is built,
-# by the code on its page and a tested library, `txkin`.
+# by the code on its page and a tested library, `txkin`. If you only want an answer from your own
+# counts, start with the [tutorial](../docs/tutorial.md).
 #
 # ## A histogram holds more than its mean
 #

@@ -1,12 +1,15 @@
-"""The Python examples in the README and the reference pages run as printed."""
+"""The examples in the README and the reference pages run as printed."""
 
 import re
+import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 import txkin
+from txkin.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 API = ROOT / "docs/api.md"
@@ -29,6 +32,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     names = {}
     for source in examples(page):
         exec(compile(source, page, "exec"), names)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_output_that_is_shown_is_what_the_command_prints(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    blocks = MarkdownIt().parse((ROOT / page).read_text(encoding="utf-8"))
+    ((typed, shown),) = (p for p in pairwise(blocks) if (p[0].info, p[1].info) == ("bash", "text"))
+    _, command, file, *options = shlex.split(typed.content.splitlines()[-1])
+    assert main([command, str(ROOT / file), *options]) == 0
+    # A page is narrower than a terminal, so its lines break elsewhere.
+    assert capsys.readouterr().out.split() == shown.content.split()
 
 
 def test_every_section_of_the_api_page_opens_with_an_example():
