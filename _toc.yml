@@ -15,7 +15,10 @@ parts:
       - glob: chapters/0[89]_*
   - caption: IV. Beyond one model
     chapters:
-      - glob: chapters/1[0-9]_*
+      - glob: chapters/1[0-2]_*
+  - caption: V. More from each experiment
+    chapters:
+      - glob: chapters/1[3-9]_*
   - caption: How to
     chapters:
       - file: docs/tutorial

@@ -24,7 +24,8 @@
 # [Chapter 10](10_other_promoters.py), and the [profile likelihood](#term-profile-likelihood) of
 # [Chapter 2](02_thermodynamic_prior.py). You will take away:
 #
-# - why the speed of a response measures the mRNA's decay, and not the strength of the signal;
+# - why the speed of the response to a sudden signal measures the mRNA's decay, and not the
+#   signal's strength;
 # - why the mean cannot say which rate has changed, and the Fano factor partly can;
 # - how to solve a master equation over time, with a known error, however fast its rates;
 # - what to do when the samples scatter more than any model allows.
@@ -39,7 +40,8 @@ size = ""  # the column of cell sizes, if any
 copies = ""  # the column of gene copy numbers, or one number for every cell
 where = ""  # conditions that rows must meet, such as "gene=MYC; minutes<=90"
 sheet = ""  # the sheet to read, if the file is a workbook with several
-protocol = "step"  # step, pulse or block
+protocol = ""  # auto, step, gradual, pulse or block; by default auto, but step for the example
+half_life = ""  # the mRNA's half-life in resting cells, such as 25min, if it is known
 model = "two-state"  # the promoter: a model's name, or a YAML file with a scheme
 seed = 0  # seed of the random numbers
 
@@ -61,14 +63,18 @@ cells = page.load_course(data, column, replicate=replicate, where=where, **named
 result = txkin.fit_response(
     cells["count"],
     cells["time"],
-    protocol,
+    protocol or ("auto" if data else "step"),
+    half_life=half_life or None,
     model=model,
     time_unit=cells.attrs["time_unit"],
     posterior=False,
     **{name: cells.get(name) for name in ("replicate", "size", "copies")},
 )
+page.say("## In brief")
+if not data:
+    page.say("The example is the human gene *DUSP1*, after a dose of dexamethasone.")
+page.answer(result, label="tab-brief")
 if data:
-    page.say(f"## In brief\n\n{page.findings(result, 'misfit', 'verdict', 'timing', 'rivals')}")
     page.account(cells.attrs["input"])
 
 
@@ -126,8 +132,8 @@ page.figure(
 # and lost at $\gamma \mu$, so the mean $\mu$ obeys $d\mu/dt = fY - \gamma\mu$. It rests at
 # $\mu_0 = fY/\gamma$.
 #
-# A signal takes some time $t_0$ to reach the gene. Let it then change $fY$, so that the mean heads
-# for a new level $\mu_1$. The solution is
+# A signal takes some time $t_0$ to reach the gene. Let it then change $fY$ all at once, so that the
+# mean heads for a new level $\mu_1$. We call that a *step*. The solution is
 #
 # $$
 # \mu(t) = \mu_1 + (\mu_0 - \mu_1)\, e^{-\gamma (t - t_0)}, \qquad t \ge t_0.
@@ -135,8 +141,9 @@ page.figure(
 #
 # Two things follow. The mean goes halfway in one [half-life](#term-half-life) of the mRNA, however
 # strongly the gene is driven: a stronger signal makes it climb faster, but gives it just as much
-# further to go. So a response measures $\gamma$, and with it every other rate. But only the product
-# $fY$ appears. More bursts, longer bursts and faster transcription all give the same curve.
+# further to go. So a step measures $\gamma$, and with it every other rate. But only the product
+# $fY$ appears. More bursts, longer bursts and faster transcription all give the same curve. So does
+# a signal that raises $\mu_1$ by lowering $\gamma$, and the speed is then that of the new $\gamma$.
 #
 # The variance can tell more. Let $V$ be the variance less the mean, which is
 # $\langle m(m - 1) \rangle - \mu^2$. The first term counts a cell's pairs of mRNAs, in both orders.
@@ -309,19 +316,29 @@ for terms in (2, 5, 15, 30):
 # a kink wherever the delay passes a sampling time, and often a peak on each side of it, so
 # `txkin.fit_response` searches every gap between samples.
 #
-# It does so for all six mechanisms of one or two rates, and ranks them by [AIC](#term-aic). One
-# that is within 6 of the best, under two states or any [rival](#term-rival) that is weighed, is
-# *plausible*. A rate is said to change only if it does in every plausible mechanism, and an
-# interval holds every value that any mechanism can support.
+# It does so for nine mechanisms, each of which changes one or two of $k_\mathrm{on}$,
+# $k_\mathrm{off}$, $r$ and $\gamma$. The tenth, $k_\mathrm{on}$ with $\gamma$, is left out, because
+# slower decay gives the same counts as more frequent bursts
+# ([Chapter 13](13_doses_and_signals.py) shows why).
+#
+# The mechanisms are ranked by [AIC](#term-aic). One that is within 6 of the best, under two states
+# or any [rival](#term-rival) that is weighed, is *plausible*. A rate is said to change only if it
+# does in every plausible mechanism, and an interval holds every value that any mechanism can
+# support.
+#
+# Here we ask for the `protocol` of a step. Left to itself, the library also allows for a signal
+# that builds up slowly. That is safer, and it is what this chapter does with your own file.
 
 # %% tags=["lesson"]
 sampled_at = np.repeat([0, 10, 20, 35, 50, 75, 120], 300)
 simulated = genes["k_on"].rvs(sampled_at, rng)
-recovered = txkin.fit_response(simulated, sampled_at, rivals=False, posterior=False)
+quick = {"time_unit": "minute", "rivals": False, "posterior": False}
+recovered = txkin.fit_response(simulated, sampled_at, protocol="step", **quick)
 
 # %% tags=["hide-input", "lesson"]
-true = {"k_on": 0.04, "burst_size": 5 / 0.8, "half_life": np.log(2) / 0.03, "delay": 10}
-true |= {"k_on_fold": tripled["k_on"] / 0.04, "k_off_fold": 1, "r_fold": 1}
+true = {"burst_size": 5 / 0.8, "half_life": np.log(2) / 0.03, "delay": 10}
+true |= dict.fromkeys(["k_on_or_decay_fold", "k_on_fold"], tripled["k_on"] / 0.04)
+true |= {"decay_fold": 1, "burst_size_fold": 1}
 rows = {
     recovered.quantities[name].symbol: [page.number(value), estimated(recovered, name)]
     for name, value in true.items()
@@ -329,18 +346,22 @@ rows = {
 page.table(
     pd.DataFrame(rows, ["Truth", "Estimate (95% interval)"]).T,
     label="tab-recovered",
-    caption="""A simulated gene, in 300 cells at each of seven times. Times are in minutes, and the
-    rate is per minute. A fold is estimated as 1 if the best mechanism leaves that rate alone.""",
+    caption=r"""A simulated gene, in 300 cells at each of seven times. Times are in minutes. A fold
+    is estimated as 1 if the best mechanism leaves that rate alone. The counts fix the fold in
+    $k_\mathrm{on}/\gamma$ far better than the fold in either rate.""",
     math=True,
 )
 ends = recovered.summary().loc[list(true)]
 held = ((ends["profile_low"] <= pd.Series(true)) & (pd.Series(true) <= ends["profile_high"])).sum()
 page.say(f"""Here {held} of the {len(true)} intervals hold the truth. Over
-[many simulations](../docs/performance.md), about 19 in 20 do. The library's verdict reads:
+[many simulations](../docs/performance.md), about 19 in 20 do, but rows that describe the same
+change hit or miss together. The library's verdict reads:
 
-> {page.findings(recovered, "verdict")}
+> {page.typeset(" ".join(recovered.brief().verdict))}
 
-Data can never show that a rate stays exactly the same. They can only bound its change.""")
+To choose between $k_\\mathrm{{on}}$ and decay takes the half-life of resting cells, as
+[Exercise](#ex-a-signal-that-spares-the-promoter) shows. And data can never show that a rate stays
+exactly the same. They can only bound its change.""")
 
 # %% [markdown]
 # ## What the stimulus changes
@@ -364,22 +385,27 @@ page.figure(
 page.table(
     ranking(result),
     label="tab-mechanisms",
-    caption="""The mechanisms, each at its best. One is plausible if this model or any rival that
-    was weighed allows it. The half-life and the delay are in the unit of the times.""",
+    caption=r"""The mechanisms, each at its best, where $\gamma$ is the mRNA's decay. One is
+    plausible if this model or any rival that was weighed allows it. The half-life is the one after
+    the stimulus. It and the delay are in the unit of the times.""",
     math=True,
 )
 page.say(page.findings(result, "verdict", "timing", "rivals"))
 
-# %% [markdown] tags=["example-only"]
-# The two leaders agree on all that [Equation](#eq-mean) and [Equation](#eq-pairs) can see: bursts
-# become both more frequent and larger. They differ on whether a burst lasts longer or runs faster.
-# At their best fits a burst is over in a minute or two, and samples ten minutes apart say little
-# about that. Once the rivals are allowed, only the larger bursts are sure: the range for the
-# frequency includes no change, and a fall in $k_\mathrm{off}$ alone becomes plausible.
-#
-# Notice the half-lives in [Table](#tab-mechanisms). They differ twentyfold. A mechanism that cannot
-# match the Fano factor bends the clock to make up for it, so a half-life from a response is only as
-# good as its mechanism.
+# %% tags=["prose", "example-only"]
+assert set(ranked[:4]) == {"r+decay", "k_off+decay", "k_on+r", "k_on+k_off"}
+assert [name for name in ranked if name not in result.plausible] == ["k_on"]
+inferred = result.mechanisms()["half_life"]
+page.say(rf"""The four leaders in [Table](#tab-mechanisms) agree on all that [Equation](#eq-mean)
+and [Equation](#eq-pairs) can see: there are more bursts in an mRNA's lifetime, and they are larger.
+They differ on whether bursts come more often or the mRNA lasts longer, and on whether a burst is
+longer or faster. Their lead is less than it looks. The slides scatter so much that each difference
+in log-likelihood must be divided by {result.dispersion:.0f}, as the next section explains, and the
+rivals help the others. In the end, only $k_\mathrm{{on}}$ alone is ruled out.
+
+Notice the half-lives. They differ {inferred.max() / inferred.min():.0f}-fold. A mechanism that
+cannot match the Fano factor bends the clock to make up for it, so a half-life from a response is
+only as good as its mechanism.""")
 
 # %% [markdown]
 # ## Does the model fit?
@@ -405,13 +431,16 @@ page.say(page.findings(result, "misfit", "fit"))
 
 # %% tags=["hide-input"]
 symbols = [quantity.symbol for quantity in result.quantities.values()]
+table = result.table().replace("-", "–").rename(columns=str.capitalize).set_axis(symbols)
 page.table(
-    result.table().replace("-", "–").rename(columns=str.capitalize).set_axis(symbols),
+    table.drop(index="Rise time", errors="ignore") if "gradual" not in result.shapes else table,
     math=True,
     label="tab-estimates",
-    caption=f"""Estimates under the best mechanism, with intervals across mechanisms. Rates are
-    those at rest, {result.unit}, and folds are relative to them. With replicates, an estimate is
-    an average over them, and can differ a little from that in [Table](#tab-mechanisms).""",
+    caption=rf"""Estimates under the best mechanism, with intervals across mechanisms. Rates are
+    {result.unit}. The promoter's are those at rest, and folds are relative to rest, but $\gamma$
+    and the half-life are those after the stimulus. With replicates, an estimate is an average over
+    them, and can differ a little from that in [Table](#tab-mechanisms). Those of the opening
+    summary are under whichever model fits best, and can differ more.""",
 )
 page.say(page.findings(result, "scope"))
 
@@ -429,7 +458,7 @@ block = txkin.fit_response(blocked["mrna"], blocked["minutes"], "block", rivals=
 
 # %% tags=["hide-input", "example-only"]
 low, high = block.summary().loc["half_life", ["profile_low", "profile_high"]]
-half_lives = result.mechanisms()["half_life"]
+half_lives = result.mechanisms()["half_life"].filter(regex="^(?!.*decay)")
 fig, (left, right) = plt.subplots(1, 2, figsize=(6.4, 3.3), sharey=True)
 draws = block.posterior.draws[::8]
 left.plot(draws["delay"], draws["half_life"], ".", color=style.BLUE, alpha=0.25, markersize=3)
@@ -444,17 +473,35 @@ page.figure(
     label="fig-block",
     caption="""Left: the posterior of the block. With four times, a late block and a short half-life
     look much like an early one and a long half-life. Right: the block's 95% interval (band), and
-    the half-life that each mechanism infers from the induction, the best first.""",
+    the half-life that the induction gives under each mechanism that leaves decay alone, the best
+    first.""",
     alt="A cloud of half-life against delay, beside six half-lives compared with a band.",
 )
 at_start = [x["mrna"][x["minutes"] == 0].mean() for x in (blocked, induction)]
-page.say(f"""The block gives a half-life of {estimated(block, "half_life")} minutes. The two leading
-mechanisms predicted {page.number(half_lives.iloc[0])} and {page.number(half_lives.iloc[1])}, just
-above that interval, and the induction's own interval overlaps it. The other four miss it by larger
-factors, so a separate experiment sides with the ranking. But the check is rough. The block has one
-replicate and four times, and its histograms also fail their test
-({p_value(block.goodness_of_fit["p_value"])}). Nor are its cells quite like the induction's: they
-rest at a mean of {at_start[0]:.0f} mRNAs, against {at_start[1]:.0f}.""")
+at_rest_if_decay = result.mle["half_life"] * result.mle["decay_fold"]
+assert high < half_lives.iloc[:2].min() and low < at_rest_if_decay < high
+page.say(f"""The block gives a half-life of {estimated(block, "half_life")} minutes, in resting
+cells. Of the mechanisms that leave decay alone, the best two predicted
+{page.number(half_lives.iloc[0])} and {page.number(half_lives.iloc[1])}, just above that interval.
+The other four miss it by larger factors, so a separate experiment sides with the ranking.
+
+Can it also say whether the hormone slows decay? Under the best mechanism of all, the half-life
+rises from {page.number(at_rest_if_decay)} minutes at rest, which is inside the block's interval. So
+it cannot. A sharper block could: here is the induction again, with the half-life at rest taken to
+be exactly the block's estimate.""")
+
+# %% tags=["example-only"]
+known = {"half_life": f"{block.mle['half_life']}min", "replicate": cells["replicate"]}
+settled = txkin.fit_response(cells["count"], cells["time"], protocol="step", **known, **quick)
+print("The plausible mechanisms are", " and ".join(settled.plausible))
+
+# %% tags=["prose", "example-only"]
+assert set(settled.plausible) == {"k_on+r", "k_on+k_off"}
+page.say(f"""With two states, that would leave only bursts that become both more frequent and
+larger. But this block is too rough to lean on. It has one replicate and four times, and its
+histograms also fail their test ({p_value(block.goodness_of_fit["p_value"])}). Nor are its cells
+quite like the induction's: they rest at a mean of {at_start[0]:.0f} mRNAs, against
+{at_start[1]:.0f}.""")
 
 # %% [markdown] tags=["example-only"]
 # ## Where the model fails
@@ -482,9 +529,9 @@ page.figure(
 # %% [markdown] tags=["example-only"]
 # The prediction is wrong. Something turns the gene down again, and our model has nothing that
 # could. `protocol="pulse"` lets the rates change a second time, which allows a fall but does not
-# explain it. Nor does a receptor reach the nucleus all at once, as a step supposes. And these
-# counts are of nuclei alone, so what we have called decay is probably mostly export to the
-# cytoplasm.
+# explain it. Nor does a receptor reach the nucleus all at once, as a step supposes, and
+# [Chapter 13](13_doses_and_signals.py) shows what that does to a half-life. And these counts are of
+# nuclei alone, so what we have called decay is probably mostly export to the cytoplasm.
 
 # %% [markdown]
 # ## What this does not show
@@ -492,8 +539,10 @@ page.figure(
 # - The ranges across models allow for the four [rivals](#term-rival) of Chapter 10, one at a time.
 #   None of those has cells that feel the signal at different times, or not at all, and that extra
 #   noise can pass for larger bursts.
-# - The decay rate is taken to be constant. A signal that stabilises the mRNA will pass for one that
-#   changes the promoter.
+# - A fit that assumes a step takes a slow signal for a long-lived mRNA. One that allows for a
+#   gradual change may give the half-life only an upper bound
+#   ([Chapter 13](13_doses_and_signals.py)).
+# - Unless the half-life at rest is known, more frequent bursts cannot be told from slower decay.
 # - [Equation](#eq-mean) needs a promoter that switches much faster than the mRNA decays. A slower
 #   one adds a lag of its own. The fit allows for that, and a curve through the means does not.
 # - The cells must be in a steady state at time 0, and must not grow or divide much afterwards.
@@ -595,27 +644,31 @@ page.check(
 # %% [markdown] tags=["exercise"]
 # ### Exercise: a signal that spares the promoter
 #
-# Break the verdict. Let a signal cut the decay rate of the gene `rest` to a third, at 10 minutes,
-# and change nothing else. Predict the half-life that a fit will report, in minutes, and call it
-# `reported`. Then simulate 300 cells at each of 0, 20, 40, 80, 160 and 320 minutes, with
-# `txkin.Transient`, and fit them. Which rate is blamed, and does any test object? What experiment
-# would expose the mistake?
+# Let a signal cut the decay rate of the gene `rest` to a third, at 10 minutes, and change nothing
+# else. Predict the half-life that a fit will report, in minutes, and call it `reported`. Then
+# simulate 300 cells at each of 0, 20, 40, 80, 160 and 320 minutes, with `txkin.Transient`, and fit
+# them as a step. Can the fit tell that the promoter was spared? Give it the resting half-life, as
+# in `half_life="23min"`, and ask again. A fit has its estimates in the dict `mle`, its best
+# `mechanism`, the `plausible` ones, and the rates that are shown to have `changed`.
 
 # %% [markdown] tags=["solution"]
-# The mean triples and the burst size stays the same, just as if bursts had become three times as
-# frequent, so $k_\mathrm{on}$ is blamed. The response runs at the *new* decay rate, so the fit
-# reports a half-life near $\ln 2 / 0.01$, three times that at rest. Nothing objects: a snapshot at
-# rest has no clock, and so cannot show that the old rate was another. A block of resting cells
-# would.
+# The response runs at the *new* decay rate, so the fit reports a half-life near $\ln 2 / 0.01$,
+# three times that at rest. The mean triples and the burst size stays the same, just as if bursts
+# had become three times as frequent. A snapshot at rest has no clock, and so cannot show that the
+# old decay rate was another. So `k_on` and `decay` tie, and the best mechanism is a matter of
+# chance: read `changed`, which names neither. The resting half-life, from a block of resting
+# cells, supplies the missing clock.
 
 # %% tags=["solution"]
 reported = np.log(2) / 0.01
 later = np.repeat([0, 20, 40, 80, 160, 320], 300)
 stabilised = txkin.Transient(rest, {10: {"decay": 0.01}}).rvs(later, rng)
-misled = txkin.fit_response(stabilised, later, rivals=False, posterior=False)
 print(f"We predict {reported:.1f} minutes.")
-print(f"The fit blames {misled.mechanism}, and reports {misled.mle['half_life']:.0f}.")
-print(f"Its test of fit gives {p_value(misled.goodness_of_fit['p_value'])}.")
+for resting_life in (None, "23min"):
+    fit = txkin.fit_response(stabilised, later, protocol="step", half_life=resting_life, **quick)
+    print(f"With half_life={resting_life}, the fit reports {fit.mle['half_life']:.0f} minutes.")
+    print(f"  The best mechanism is {fit.mechanism}, of {len(fit.plausible)} plausible ones.")
+    print(f"  Shown to change: {fit.changed}")
 
 # %% tags=["check"]
 page.check(
@@ -624,7 +677,7 @@ page.check(
     rtol=0.2,
     hint="Which decay rate sets the speed of the response?",
     wrong={
-        "That is the half-life at rest, which the fit cannot see.": np.log(2) / 0.03,
+        "That is the half-life at rest, and the response runs at the new one.": np.log(2) / 0.03,
         "That is a lifetime.": 1 / 0.01,
     },
 )

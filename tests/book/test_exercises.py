@@ -29,8 +29,6 @@ USUAL = {"fun", "x", "y", "pvalue", "sf"}.union(
     *map(dir, [str, list, dict, np, np.ndarray, np.linalg, np.random.Generator]),
     *map(dir, [pd, pd.DataFrame, integrate, optimize, stats]),
 ) - {"fit"}
-#: Exercises of Chapter 11 whose solutions use names that their page has not shown.
-AWAITING_HINTS = {"a signal that spares the promoter"}
 
 
 def as_printed(value, text):
@@ -140,9 +138,6 @@ def unshown(cells):
 
 @CHAPTERS
 def test_an_exercise_needs_no_name_that_the_page_has_not_shown(path):
-    needy = {title for title, _ in unshown(Chapter(path).notebook().cells)}
-    if needy and needy <= AWAITING_HINTS:
-        pytest.xfail(f"These give no hint yet: {sorted(needy)}")
     assert set(unshown(Chapter(path).notebook().cells)) == set()
 
 

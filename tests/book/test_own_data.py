@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from txkin import telegraph
+from txkin import Transient, telegraph
 from txkin import words as wording
 from txkin.cli.main import main
 
@@ -169,6 +169,64 @@ def test_a_time_course_gets_its_verdict_and_no_lesson():
     assert headings()[2] == "Actb does not call for a hidden factor"
     assert not SIMULATED.findall(text)
     assert "Nesting gives" not in text
+
+
+def printed_answer(capsys, *command):
+    """The finding that a command prints, which is its second paragraph."""
+    assert main([command[0], "data.csv", "--column=m", *command[1:]]) == 0
+    return " ".join(capsys.readouterr().out.split("\n\n")[1].split())
+
+
+def write_slow_response(doses):
+    """Bursts come up to five times as often, over two hours, and the half-life is 10 minutes."""
+    rng, minutes = np.random.default_rng(0), np.repeat([0, 20, 40, 80, 120, 180], 150)
+    rest, tables = {"k_on": 0.1, "k_off": 100, "r": 300, "decay": np.log(2) / 10}, []
+    for dose in doses:
+        rise = 4 * dose / (dose + 10)
+        steps = {t: {"k_on": 0.1 * (1 + rise * t / 120)} for t in range(5, 121, 5)}
+        m = Transient(rest, steps).rvs(minutes, rng)
+        tables.append(pd.DataFrame({"m": m, "minutes": minutes, "dose": dose}))
+    pd.concat(tables).to_csv("data.csv", index=False)
+
+
+@pytest.mark.parametrize("chapter", ["11", "13"])
+def test_a_slow_response_is_not_taken_for_a_step(capsys, chapter):
+    write_slow_response([1000])
+    answer = printed_answer(capsys, "response", "--time=minutes")
+    text = report(chapter, column="m", time="minutes")
+    assert headings()[0] == "In brief"
+    assert answer in text
+    assert "for a sudden or gradual change" in text
+    assert not SIMULATED.findall(text)
+    assert "EC50" not in text
+
+
+def test_doses_get_the_commands_answer_at_one_time_or_at_all(capsys):
+    write_slow_response([1, 10, 100, 1000])
+    options = {"column": "m", "dose": "dose", "rivals": "false"}
+    flags = "--dose=dose", "--no-rivals"
+    answer = printed_answer(capsys, "fit", *flags, "--where=minutes=180")
+    assert answer in report("13", where="minutes=180", **options)
+    assert "The response over time" not in headings()
+
+    answer = printed_answer(capsys, "response", *flags, "--time=minutes", "--half-life=10min")
+    text = report("13", time="minutes", half_life="10min", **options)
+    assert answer in text
+    assert "That the cells had reached a steady state" not in text
+
+    pooled = "run 13 -p data data.csv -p column m -p dose dose --out report.html"
+    assert main(pooled.split()) != 0
+    assert "together, with -p time 'minutes' -p dose 'dose'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("mean", [0, 3])
+def test_doses_with_no_effect_claim_no_rate(mean):
+    m = np.random.default_rng(0).poisson(mean, 400)
+    pd.DataFrame({"m": m, "dose": np.repeat([0, 1, 10, 100], 100)}).to_csv("data.csv", index=False)
+    text = report("13", column="m", dose="dose")
+    assert ("These counts do not say which rate the dose tunes" in text) == (mean > 0)
+    assert "Plausible" not in text
+    assert not SIMULATED.findall(text)
 
 
 def test_other_promoters_are_weighed_on_the_users_counts_alone():

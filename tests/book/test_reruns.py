@@ -29,9 +29,10 @@ OTHER = {
     "10_other_promoters": CELLS | {"scheme": "scheme.yaml"},
     "11_after_a_stimulus": {"data": "induced.csv", "column": "Myc", "time": "time (h)"},
     "12_new_rna": {"data": "new.csv", "old": "old.csv", "labelled": "90min"},
+    "13_doses_and_signals": {"data": "dosed.csv", "column": "Myc", "dose": "drug (nM)"},
     "primer": {"n_cells": "200"},
 }
-EXAMPLES = r"lacUV5|ELF4|Nanog|Prdm14|GAL10|K562|Arabidopsis|DUSP1|dexamethasone"
+EXAMPLES = r"lacUV5|ELF4|Nanog|Prdm14|GAL10|K562|Arabidopsis|DUSP1|dexamethasone|STL1"
 
 
 def write_files(folder):
@@ -61,6 +62,9 @@ def write_files(folder):
         for time in np.repeat(np.arange(0, 49, 3), 2)
     ]
     pd.DataFrame(rows, columns=["gene", "time", "value"]).to_csv(folder / "course.csv", index=False)
+    dose = np.repeat([0, 1, 10, 100, 1000], 150)
+    dosed = rng.negative_binomial(1 + 3 * dose / (dose + 10), 0.25)
+    pd.DataFrame({"Myc": dosed, "drug (nM)": dose}).to_csv(folder / "dosed.csv", index=False)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """What the chapters on one gene share: the cells that they study."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -99,6 +100,29 @@ def load_course(data: str, column: str, **options: Any) -> pd.DataFrame:
     if not options.get("time"):
         raise InputError("This chapter needs each cell's time. Name its column with -p time.")
     return _read([data], column, relative_size=False, by="none", **options)
+
+
+def load_doses(data: str, column: str, **options: Any) -> pd.DataFrame:
+    """Returns cells with their `dose`, their `time` or both, or else the book's doses at one time.
+
+    Args:
+        options: Those of `read_counts`.
+    """
+    if not data:
+        _refuse_without_file(column=column, **options)
+        book = datasets.path("dusp1_doses")
+        return read_counts(book, "nuclear", dose="dose_nM", where="minutes=75")
+    if not (options.get("dose") or options.get("time")):
+        raise InputError(
+            "This chapter needs each cell's dose, its time, or both. Name their columns with "
+            "-p dose and -p time."
+        )
+    try:
+        return _read([data], column, relative_size=False, by="none", **options)
+    except InputError as error:
+        # This chapter can itself do what the reader sends others to that command for.
+        advice = re.sub(r"(?:txkin response )?--(time|dose)(?![\w-])", r"-p \1", str(error))
+        raise InputError(advice) from None
 
 
 def introduce(cells: pd.DataFrame) -> str:
