@@ -84,9 +84,11 @@ def comparison():
 
     def fit(rivals=False):
         options = {"frequency": cells, "posterior": False, "rivals": rivals}
-        return txkin.fit_response(table[1], table[0], **options)
+        return txkin.fit_response(table[1], table[0], "step", **options)
 
     heights, [time_taken] = fit().mechanisms()["log_likelihood"], seconds(fit, rounds=3)
+    # txkin's time includes three more mechanisms, in which the decay changes.
+    heights = heights[~heights.index.str.contains("decay")]
     best = (0.04, 1.3, 16, 0.026), (0.1, 0.6, 16, 0.026), 16.0, table
     tolerances = loosest(*best, ours(*best)()[0])
     start = time.process_time()
@@ -132,12 +134,26 @@ def commands():
         cases = {
             "The DUSP1 block": [*block, "--protocol", "block"],
             "The induction, to 90 minutes": [*induction, "--where", "minutes<=90"],
-            "The whole induction, as a pulse": [*induction, "--protocol", "pulse"],
+            "The whole induction": induction,
+            "STL1": [
+                txkin.datasets.path("stl1_pulse"),
+                "--frequency",
+                "cells",
+                "--time",
+                "seconds",
+            ],
+            "Nine doses at twelve times": [
+                txkin.datasets.path("dusp1_doses"),
+                "--column",
+                "nuclear",
+                "--dose",
+                "dose_nM",
+            ],
             "60,000 cells, with sizes and three replicates": [large, "--size", "area"],
         }
         usual = "--column", "mrna", "--time", "minutes"
         command("response", *cases["The DUSP1 block"], *usual)
-        used = {name: command("response", *own, *usual) for name, own in cases.items()}
+        used = {name: command("response", *usual, *own) for name, own in cases.items()}
     rows = [(name, duration(taken), f"{peak / 1e9:.2f} GB") for name, (taken, peak) in used.items()]
     report("The command, with its defaults", ["Data", "Time", "Peak memory"], rows)
 

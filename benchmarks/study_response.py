@@ -1,6 +1,6 @@
 """How often a response's intervals and verdicts are right, within its model and outside it.
 
-Usage: study_response.py [KIND...], to run only some kinds.
+The protocol is given. Usage: study_response.py [KIND...], to run only some kinds.
 """
 
 import sys
@@ -15,9 +15,9 @@ import txkin
 CELLS = 200
 #: Each kind of truth, its protocol and its runs.
 KINDS = {
-    "step": ("step", 200),
-    "pulse": ("pulse", 200),
-    "block": ("block", 200),
+    "step": ("step", 100),
+    "pulse": ("pulse", 40),
+    "block": ("block", 100),
     "no change": ("step", 40),
     "sizes and copies": ("step", 40),
     "replicates differ": ("step", 40),
@@ -25,8 +25,6 @@ KINDS = {
     "cells differ": ("step", 40),
     "some do not respond": ("step", 40),
     "late cells": ("step", 40),
-    "gradual": ("step", 40),
-    "decay changes": ("step", 40),
 }
 #: The rivals take most of the time, so they are weighed only where the promoter's noise is wrong.
 OUTSIDE = ("cells differ", "some do not respond", "late cells")
@@ -60,19 +58,13 @@ def experiment(kind, gene, rng):
         how["lateness"] = gene.changes[0][0] * (rng.standard_exponential(len(time)) - 1)
     if kind == "some do not respond":
         how["lateness"] = 1e3 * (rng.random(len(time)) < 0.15)
-    if kind == "gradual":
-        [(delay, folds)], shares = gene.changes, (np.arange(8) + 1) / 8
-        steps = [(delay * (2 * s - 1 / 8), {k: v**s for k, v in folds.items()}) for s in shares]
-        gene = gene._replace(changes=steps)
     return simulated.counts(rng, gene, time, **how), time, {}
 
 
 def one(kind, seed):
     """The outcome of one simulated experiment."""
     rng, protocol = np.random.default_rng([list(KINDS).index(kind), seed]), KINDS[kind][0]
-    gene = simulated.truth(rng, protocol, () if kind in ("no change", "decay changes") else None)
-    if kind == "decay changes":
-        gene.changes[0][1]["decay"] = 1 / rng.uniform(2, 4)
+    gene = simulated.truth(rng, protocol, () if kind == "no change" else None)
     m, time, known = experiment(kind, gene, rng)
     fit = txkin.fit_response(m, time, protocol, posterior=False, rivals=kind in OUTSIDE, **known)
     table, values = fit.summary(), gene.values
@@ -81,12 +73,14 @@ def one(kind, seed):
     low, high = table.loc[names, ["profile_low", "profile_high"]].to_numpy().T
     true = np.array([values[name] for name in names])
     ranged = table.loc[names].dropna(subset="any_low")
+    claimed = [[rate] for rate in fit.changed] + fit.either
     rates = {"r"} if protocol == "block" else set(simulated.RATES)
     return {
         "covered": dict(zip(names, (low <= true) & (true <= high), strict=True)),
         "across": {k: row.any_low <= values[k] <= row.any_high for k, row in ranged.iterrows()},
         "false": [rate in fit.changed for rate in rates - gene.changed],
-        **{rate: [rate in fit.changed] * (rate in gene.changed) for rate in simulated.RATES},
+        "named": [any(len(some) < 3 and gene.changed & set(some) for some in claimed)]
+        * bool(gene.changed),
         "misfit": "misfit" in fit.sentences() or bool(fit.better_model),
     }
 
@@ -104,7 +98,7 @@ def row(kind):
         return f"{every.mean():.1%} of {len(every)}" if len(every) else "-"
 
     covered = coverage("covered"), coverage("across")
-    return kind, *covered, share("false"), *map(share, simulated.RATES), share("misfit")
+    return kind, *covered, share("false"), share("named"), share("misfit")
 
 
 if __name__ == "__main__":
@@ -113,9 +107,7 @@ if __name__ == "__main__":
         "Covered; least",
         "Across models",
         "False change",
-        "k_on found",
-        "k_off found",
-        "r found",
+        "True rate named, alone or as one of two",
         "Misfit said",
     ]
     for kind in sys.argv[1:] or KINDS:

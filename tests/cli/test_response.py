@@ -103,3 +103,30 @@ def test_fit_by_times_says_what_it_assumes(command, frame, file, tmp_path):
     assert "txkin response fits the whole course" in said
     frame.rename(columns={"minutes": "dose"}).to_csv(file, index=False)
     assert "txkin response" not in command("fit", file, "--by", "dose", *options)
+
+
+def test_conditions_a_signal_and_a_half_life_reach_the_fit(command, frame, tmp_path):
+    both = pd.concat([frame.assign(drug="a"), frame.assign(drug="$b$")])
+    both.to_csv(file := tmp_path / "cells.csv", index=False)
+    (signal := tmp_path / "signal.csv").write_text("time,level\n0,1\n5 min,1\n10 min,3\n2 h,3\n")
+    options = "--by", "drug", "--signal", signal, "--half-life", "0.5h", "--changes", "r"
+    options += "--no-rivals", "--no-posterior", "--json", "--out", (out := tmp_path / "out")
+    shown = command("response", file, "--time", "minutes", *options)
+    assert (shown["protocol"], set(shown["groups"])) == ("signal", {"a", "$b$"})
+    assert shown["resting_half_life"] == pytest.approx(30) and shown["difference"]["p_value"] > 0.9
+    assert set(pd.read_csv(out / "times.csv")["group"]) == {"a", "$b$"}
+    assert "do not respond significantly differently" in (out / "report.html").read_text()
+
+
+def test_a_long_table_of_blocks_is_one_command(command, frame, tmp_path):
+    two = frame[frame["minutes"].isin([0, 30])]
+    pd.concat([two.assign(gene="MYC"), two.assign(gene="FOS")]).to_csv(
+        file := tmp_path / "long.csv", index=False
+    )
+    options = "--time", "minutes", "--gene", "gene", *QUICK, "--out", (out := tmp_path / "out")
+    said = " ".join(command("response", file, *options).split())
+    assert "falls after the block for 2 of 2 genes" in said and "immediate and complete" in said
+    lives = pd.read_csv(out / "summary.csv").query("parameter == 'half_life'")["mle"]
+    means = two.groupby("minutes")["mrna"].mean()
+    np.testing.assert_allclose(lives, [30 / np.log2(means[0] / means[30])] * 2, rtol=0.02)
+    assert (out / "genes.pdf").exists()

@@ -73,6 +73,10 @@ _SAID = {
         "the mRNA's half-life in resting cells (--half-life). It would tell a slow signal from a "
         "long-lived mRNA."
     ),
+    ("replicates", "scatter"): (
+        "more replicates. Slides differ by far more than counting error, so more cells on each "
+        "would not help."
+    ),
     ("times", "plateau"): "later samples. The change may not be complete by the last one.",
     ("times", "block"): "two more times after the block. They would show if it is late or partial.",
     ("half-life", "decay"): (

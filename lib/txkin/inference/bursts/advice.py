@@ -23,6 +23,8 @@ _SIZE_SPREAD = 0.6
 # is the usual cut in a matrix.
 _LEAST_FOLD, _USUAL_FOLD = 1.3, 1.5
 _MOST_REPLICATES = 30
+# Past this dispersion, the scatter of slides is most of an interval's width.
+_SCATTERED = 4.0
 # An EC50 that is known to within this factor, end to end, seldom needs to be known better.
 _EC50_SPAN = 4.0
 # What is tried: so many times the cells, or the molecules that are detected in each.
@@ -165,16 +167,20 @@ def for_genes(counted: np.ndarray, sized: bool, sequenced: bool) -> Advice | Non
 
 def for_response(found: response.Findings) -> Advice | None:
     """Returns what would tell most about the rates behind a response."""
+    if found.shape.ideal:
+        return Advice("times", "block")
     if "none" not in found.plausible and found.protocol != "block":
+        unknown = found.resting_half_life is None
+        if unknown and ["k_on", "decay"] in found.either:
+            return Advice("half-life", "rate")
+        if found.n_replicates > 1 and found.dispersion > _SCATTERED:
+            return Advice("replicates", "scatter")
         low, high = found.summary.loc["half_life", ["profile_low", "profile_high"]]
-        by_decay = any("decay" in some for some in found.either)
-        if found.resting_half_life is None and (by_decay or not high < rules.WIDE * low):
-            return Advice("half-life", "rate" if by_decay else "signal")
+        if unknown and not high < rules.WIDE * low:
+            return Advice("half-life", "signal")
         last = ("rise_time", "fall_time")[found.shape.changes - 1]
         if found.summary["profile_high"].get(last, 0) > found.times.index.max():
             return Advice("times", "plateau")
-    if found.shape.ideal:
-        return Advice("times", "block")
     return None if found.n_replicates > 1 else Advice("replicates", "course")
 
 

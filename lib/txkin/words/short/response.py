@@ -34,7 +34,7 @@ _ROUGH = 9.0
 _COURSES = 5
 _TIMES = {
     "delay": "delay",
-    "second_time": "time at which it turns back",
+    "second_time": "stimulus starts to wear off",
     "half_life": "mRNA half-life",
 }
 _FOLDS = {

@@ -160,6 +160,8 @@ def test_doses_share_one_curve():
     assert holds(fit.summary(), ec50=2, hill=1, r_fold=1 + 300 / 102) and fit.identified["ec50"]
     assert "Half of the effect is reached at a dose of about" in short(fit)
     assert " nM" in short(fit)
+    saved = fit.to_dict()["dose_response"]
+    assert saved["ec50"]["mle"] == fit.mle["ec50"] and saved["p_value"] < 1e-9
 
 
 def test_a_block_with_two_times_gives_the_half_life_of_its_two_means():

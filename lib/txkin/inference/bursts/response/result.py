@@ -321,6 +321,7 @@ class Response(Result):
             | {"times": found.times.reset_index().to_dict("records")}
             | {"resting_half_life": found.resting_half_life, "dose_unit": found.dose_unit}
             | {"lead": self.lead, "difference": self.difference}
+            | ({"dose_response": self._dose_response(parameters)} if "ec50" in parameters else {})
             | {
                 "groups": {
                     k: found.groups.loc[k].to_dict("index") for k in found.groups.index.unique(0)
@@ -361,6 +362,19 @@ class Response(Result):
         with np.errstate(invalid="ignore"):
             moments = {"mean": mean[where], "fano": 1 + (excess / mean)[where]}
         return pd.DataFrame(moments, pd.Index(time, name="time"))
+
+    def _dose_response(self, parameters: dict[Any, Any]) -> dict[str, Any]:
+        """The keys that `fit_groups` gives for doses. The greatest fold is the clearest one seen."""
+        analysis, seen = self._analysis, self._findings.furthest
+        fold = seen["mean"] / seen["rest"] if seen["rest"] else math.inf
+        greatest = {"mle": fold, "profile_low": seen["low"], "profile_high": seen["high"]}
+        gain = analysis.search.height(analysis.best) - analysis.search.height(())
+        df = analysis.search.stimulus.parameters(analysis.best) - analysis.stimulus.parameters(())
+        p = predictions.tested(2 * gain / self.dispersion, df).p_value
+        return {name: parameters[name] for name in ("ec50", "hill")} | {
+            "max_fold": greatest,
+            "p_value": p,
+        }
 
     def _turn(self) -> float | None:
         lead = self._analysis.course.alone(self._analysis.stimulus.arms.lead)
