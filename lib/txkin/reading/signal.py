@@ -44,6 +44,9 @@ def read_signal(given: Any, unit: str | None) -> tuple[np.ndarray, np.ndarray]:
 def _from_file(path: Any) -> tuple[np.ndarray, str | None, np.ndarray]:
     table = read_table(path)
     used = [i for i in range(len(table.names)) if any(table.text(i))]
+    if len(used) > 2:
+        # Past the times, a column of text can only hold remarks.
+        used = [i for i in used if i == used[0] or table.holds_numbers(i)]
     if len(used) != 2:
         raise InputError(
             f"{table.grid.name} has the columns {table.listing(used)}. It needs {_LAYOUT}."

@@ -24,6 +24,9 @@ _SAID = {
     ("sizes", "bursting"): (
         "each cell's size (--size). Differences in size alone could give this much spread."
     ),
+    ("sizes", "differences"): (
+        "each cell's size (--size). If that is why cells differ, the ranges would narrow."
+    ),
     ("sorting", "bursting"): (
         "look for several kinds of cell in the histogram, and fit each kind separately."
     ),

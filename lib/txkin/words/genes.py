@@ -74,8 +74,9 @@ def sentences(table: pd.DataFrame, setting: Setting) -> dict[str, str]:
     out["growth"] = _growth(table, setting)
     if blank := table["status"].str.endswith(MOSTLY_BLANK).sum():
         out["blanks"] = (
-            f"Most cells are blank for {_genes(blank)}. In allele-specific data blanks are not "
-            "missing at random, so those estimates may be biased."
+            f"For {_genes(blank)}, most cells have a blank and not a count, and were left out. In "
+            "allele-specific data blanks are not missing at random, so those estimates may be "
+            "biased."
         )
     total = setting.depth_counts
     if setting.depth_estimated and total < _ENOUGH_COUNTS:

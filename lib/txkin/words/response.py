@@ -376,8 +376,9 @@ def _cells(found: Findings) -> list[str]:
         )
     if found.thinned_to:
         said.append(
-            "Counts were thinned binomially to a few common levels, and to about "
-            f"{found.thinned_to:,.0f} at most, which widens the intervals a little."
+            "For speed, the fit used a random share of each cell's mRNAs, up to about "
+            f"{found.thinned_to:,.0f} a cell, and allowed for that. It widens the intervals "
+            "a little."
         )
     return said
 

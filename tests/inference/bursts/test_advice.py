@@ -62,3 +62,12 @@ def test_replicates_come_first_and_a_half_life_last():
     how = {"replicate": dish, "rivals": False}
     assert txkin.fit_groups(counts, dish // 3, **how).advice().step == "half-life"
     assert txkin.fit_groups(counts, dish // 3, half_life={0: 60, 1: 61}, **how).advice() is None
+
+
+def test_sizes_are_advised_where_cells_that_burst_also_differ():
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(0, 0.4, 4000)
+    counts = cells(rng, 4000, 1.5, 4, 40 * size)
+    blind = fit(counts)
+    assert (blind.advice().step, blind.advice().question) == ("sizes", "differences")
+    assert span(fit(counts, size=size)) < span(blind)

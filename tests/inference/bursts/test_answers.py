@@ -34,10 +34,10 @@ def checked(result, lines, most_words=None):
 def test_lacuv5_quotes_the_best_model_and_its_range():
     fit = txkin.fit(txkin.datasets.cells("lacuv5_counts")["mrna"], **QUICK)
     said = checked(fit, 20, 150)
-    assert "bursts of about 19 mRNAs, and cells also differ" in fit.brief().verdict[0]
+    assert "bursts of about 19 mRNAs, and cells also differ by about 28%" in fit.brief().verdict[0]
     assert list(fit.brief().table.loc["mRNAs in a burst"]) == ["19", "8.8 to 44"]
     assert "k_off" not in said and "k_off" in fit.details()
-    assert fit.advice().step == "replicates"
+    assert fit.advice().step == "sizes"
 
 
 def test_one_model_is_quoted_only_if_it_is_the_only_one():
@@ -110,7 +110,7 @@ def test_a_gene_with_one_dish_a_side_is_not_counted_among_the_findings():
         own = {"gene": gene, "count": counts, "replicate": dish}
         tables.append(pd.DataFrame(own | {"group": np.where(dish < dishes, "a", "b")}))
     panel = txkin.fit_panel(pd.concat(tables), rivals=False, jobs=1)
-    assert "Of 1 gene with replicates" in checked(panel, 30)
+    assert "Of the 1 gene that could be compared with replicates" in checked(panel, 30)
     assert [cell[-1] for cell in panel.brief().table["mean"]] == ["*", "†"]
 
 

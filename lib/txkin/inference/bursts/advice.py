@@ -47,6 +47,8 @@ def for_gene(analysis: Analysis, found: Findings) -> Advice | None:
     if not found.fits:
         return Advice("sorting", "bursting")
     low, high = found.summary.loc["burst_size", ["any_low", "any_high"]]
+    if high <= rules.WIDE * low and found.better == "extrinsic" and found.reference_size is None:
+        return Advice("sizes", "differences")
     if high <= rules.WIDE * low:
         return when_settled([found])
     # The range before the scatter between replicates is added, and that scatter's part in it.

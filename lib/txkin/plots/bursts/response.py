@@ -124,7 +124,7 @@ def half_lives_figure(responses: "Responses", *, title: str = "") -> Figure:
         ends = ends if math.isnan(life["any_low"]) else ["any_mle", "any_low", "any_high"]
         rows[gene] = [math.nan] * 3 if "none" in own.plausible else life[ends].tolist()
     figure, ax = plt.subplots(figsize=(5.0, 1.2 + 0.3 * bool(title) + 0.2 * len(rows)))
-    intervals.intervals(ax, *np.array(list(rows.values()), float).T)
+    intervals.intervals(ax, np.array(list(rows.values()), float))
     intervals.name_rows(ax, list(rows), "Gene")
     unit = next(iter(responses.genes.values())).time_unit
     ax.set_xlabel("mRNA half-life" + f" ({unit}s)" * bool(unit))

@@ -1,5 +1,6 @@
 """The short answer for one gene in one group of cells."""
 
+import math
 from collections.abc import Iterable
 
 import pandas as pd
@@ -17,6 +18,7 @@ from txkin.words.short.quoting import (
     RANGE,
     UNKNOWN,
     about,
+    dashes,
     figure,
     quoted,
     row_label,
@@ -31,6 +33,7 @@ BESIDES = {
     "refractory": "it rests after each burst",
     "rate per copy": "each copy transcribes at another rate once it is replicated",
 }
+UNCONVERGED = "The saved posterior draws have not converged. No number here uses them."
 _ALIKE = {
     "extrinsic": "in cells that differ in how fast they transcribe",
     "growth": "in cells that differ in size or were counted twice",
@@ -55,7 +58,7 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
             f"Check the image of the cell with {found.stray:,} mRNAs: it may be two cells."
         )
     if found.unconverged is not None:
-        limits.append("The posterior has not converged: do not use it.")
+        limits.append(UNCONVERGED)
     elif found.prior_conflict:
         limits.append(
             f"The {found.prior} prior conflicts with the counts: do not use the posterior."
@@ -63,7 +66,16 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
     table = pd.DataFrame.from_dict(rows, "index", columns=[ESTIMATE, RANGE])
     assumed = [said[topic] for topic in ("rivals", "scope") if topic in said]
     next_step = advising.sentence(advice)
-    return Brief(verdict, "", table, limits, paragraph, _measured(found), next_step, assumed)
+    return Brief(
+        verdict,
+        dashes(table[ESTIMATE]),
+        table,
+        limits,
+        paragraph,
+        _measured(found),
+        next_step,
+        assumed,
+    )
 
 
 def bursts(found: Findings, name: str) -> tuple[str, str]:
@@ -86,6 +98,9 @@ def _shown(found: Findings) -> str:
     besides = BESIDES.get(found.better or "")
     if found.better == "silent":
         besides = f"about {share(found.silent)} of cells never transcribe it"
+    elif found.better == "extrinsic":
+        (cv,) = found.better_values.values()
+        besides = f"cells also differ by about {share(cv)} in how fast they transcribe"
     return f"The gene is transcribed in bursts{size}{f', and {besides}' if besides else ''}."
 
 
@@ -120,17 +135,21 @@ def _under_one_model(found: Findings) -> str:
 
 def _held(found: Findings) -> str:
     more = len(set(found.rivals) - set(RIVALS))
-    text = f"The ranges hold under {('five', 'six', 'seven')[more]} models of the promoter"
+    text = f"The ranges allow for {('five', 'six', 'seven')[more]} models of the promoter"
     test = found.better_goodness if found.better else found.goodness
     if test["p_value"] < LEVEL:
         text += ", though even the best misses some detail of the histogram"
-    value, _ = quoted(*found.summary.loc["burst_size", ["mle", "profile_low", "profile_high"]])
+    value, low, high = found.summary.loc["burst_size", ["mle", "any_low", "any_high"]]
     if (
         found.better
         and found.name == "two-state"
-        and value not in ("-", bursts(found, "burst_size")[0])
+        and 0 < value < math.inf
+        and not low <= value <= high
     ):
-        return f"{text}. The usual two-state model alone fits worse, and would give {value} mRNAs."
+        return (
+            f"{text}. The usual two-state model fits significantly worse, so its burst size, "
+            f"{figure(value)}, is left out."
+        )
     return f"{text}."
 
 

@@ -70,6 +70,10 @@ def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]
         kind[chosen := table["bursting_shown"]] = "shown to burst"
         some = f"{chosen.sum():,}" if chosen.any() else "none"
         verdict = [f"Bursting is shown in {some} of the {counted(len(table), 'gene')}."]
+        if undecided := (varied & ~chosen).sum():
+            verdict.append(
+                f"Another {undecided:,} may burst too, but these counts cannot prove it."
+            )
     else:
         kind[chosen := varied] = "fitted"
         verdict = [
@@ -88,7 +92,14 @@ def _alone(table: pd.DataFrame) -> tuple[list[str], str, pd.DataFrame, list[str]
     if weighed and chosen.any() and (rival := (table["rival_q"][chosen] < LEVEL).sum()):
         limits.append(
             f"For {rival:,} of the bursting genes another model fits better, so the two-state "
-            "numbers may be far off. To get a range across models, give a gene to txkin fit."
+            "numbers may be far off. To get a range across models, fit that gene's counts "
+            "alone, with txkin fit."
+        )
+    tested, failed = table["p_value"].count(), (table["p_value"] < LEVEL).sum()
+    if failed > 2 * LEVEL * tested + 2:
+        limits.append(
+            f"The {model} model misses the histograms of {failed:,} genes, where chance would give "
+            f"{LEVEL * tested:,.0f}, so check a gene's p_value before quoting it."
         )
     return verdict, "What the counts of each gene show.", shown.replace("undefined", "-"), limits
 
@@ -110,7 +121,9 @@ def _burst_size(table: pd.DataFrame, model: str) -> list[str]:
     if "burst_size" in table and len(known := table[table["burst_size_identified"]]):
         low, middle, high = known["burst_size"].quantile([0.25, 0.5, 0.75])
         kind = "mRNAs" if table.attrs["capture"] else "detected mRNAs"
-        half = f", and half are between {figure(low)} and {figure(high)}" * (len(known) > 7)
+        half = f", and the middle half of genes lie from {figure(low)} to {figure(high)}" * (
+            len(known) > 7
+        )
         said.append(
             f"If the {model} model is true, the median burst is {figure(middle)} {kind}{half} "
             f"({counted(len(known), 'gene')} with a measurable size)."

@@ -85,9 +85,7 @@ def _alone(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
             row[row_label(quantity, first.unit)] = text + own
         rows.append(row)
     table = pd.DataFrame(rows, [" ".join(key).strip() for key in keys])
-    held = (
-        "hold under five models of the promoter" if weighed else f"rest on the {first.name} model"
-    )
+    held = "allow for five models of the promoter" if weighed else f"rest on the {first.name} model"
     caption = f"Estimates, with 95% ranges that {held}."
     some = f"{len(bursting)} of {len(found)}" if len(bursting) < len(found) else f"all {len(found)}"
     verdict = [
@@ -145,12 +143,14 @@ def _compared(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
         for way, word in zip(("higher", "lower"), ways, strict=True):
             if own := [row for row in ranked if direction(row) == way]:
                 genes, most = list(dict.fromkeys(row.gene for row in own)), own[0]
-                size = at(times(most.fold, most.low, most.high))
-                which = f"{len(genes)} genes, most of all {most.gene}" if genes[1:] else most.gene
-                clauses.append(f"{word} for {which}, {size}")
+                size = times(most.fold, most.low, most.high)
+                which = _named(genes) if len(genes) < 4 else f"{len(genes)} genes"
+                clauses.append(
+                    f"{word} for {which}{f': for {most.gene},' if genes[1:] else ','} {at(size)}"
+                )
         found = "; and ".join(clauses)
         if parameter == "mean":
-            text = f"Of {counted(judged, 'gene')}{with_replicates}, "
+            text = f"Of the {counted(judged, 'gene')} that could be compared{with_replicates}, "
             if not found:
                 text += f"none has a significantly different mean count in {where} than in {over}"
             else:
@@ -169,13 +169,16 @@ def _compared(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
         cells = {"group": mean.group} if len(labels) > 1 else {}
         cells |= {"over": mean.reference} if len(references) > 1 else {}
         if means["replicate_df"].any():
-            cells["replicates"] = " v ".join(str(fit.n_replicates) for fit in pair)
+            cells["replicates v reference"] = " v ".join(str(fit.n_replicates) for fit in pair)
         for parameter in shown:
             row = by_key[mean.gene, mean.group, parameter]
             cells[short.heading(parameter)] = short.cell(row, "*" if row.sure else UNCONFIRMED)
         rows_of_table.append(cells)
     caption = f"Fold changes over {over}, with 95% ranges."
     caption += " * marks a false discovery rate below 5%." * bool(changes["sure"].any())
+    marked = changes[changes["parameter"].isin(shown)].itertuples()
+    if any(groups.only_suggested(row, row.q_value) for row in marked):
+        caption += " A range with no mark can exclude 1 by chance."
     if (changes["shown"] & ~changes["sure"]).any():
         caption += f" {UNCONFIRMED} has one sample a side, so the difference may be between dishes."
 
@@ -183,8 +186,7 @@ def _compared(result: Genes) -> tuple[list[str], str, pd.DataFrame, list[str]]:
     changed = set(means["gene"][means["sure"]])
     if unexplained := changed - set(changes["gene"][changes["sure"] & changes["model"].ne("any")]):
         limits.append(
-            f"For {_named(sorted(unexplained))}, the counts cannot tell whether bursts changed in "
-            "frequency or in size."
+            f"For {_named(sorted(unexplained))}, the counts cannot tell what causes the change."
         )
     if lone := [name for name, _ in result.found if name not in set(means["gene"])]:
         limits.append(f"{_named(lone)} could not be compared: a group has no cells, or too few.")

@@ -1,7 +1,7 @@
 """How a short answer quotes a number, and what it calls each quantity."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from txkin.models.bursts.quantities import Quantity
 from txkin.rules import TOO_WIDE
@@ -58,11 +58,14 @@ def quoted(
 
 
 def quoted_fold(fold: float, low: float, high: float) -> tuple[str, str]:
-    """Returns the same for a fold change. One that may be tenfold either way is not known."""
+    """Returns the same for a fold change. One that may be far out either way is not known."""
     if low == high == 1:
         return "1", "-"
     low, high = usable(low, high)
-    return ("-", UNKNOWN) if low < 0.1 and high > 10 else quoted(fold, low, high, style=factor)
+    is_vague = (
+        (low < 0.1 and high > 10) or (low < 0.5 and high == math.inf) or (not low and high > 2)
+    )
+    return ("-", UNKNOWN) if is_vague else quoted(fold, low, high, style=factor)
 
 
 def about(value: str, span: str, unit: str) -> str:
@@ -71,6 +74,11 @@ def about(value: str, span: str, unit: str) -> str:
     if value != "-" or not side:
         return f"{span if value == '-' else f'about {value}'} {unit}".rstrip()
     return f"{'at least' if side == 'more' else 'at most'} {bound} {unit}".rstrip()
+
+
+def dashes(estimates: Iterable[str]) -> str:
+    """Returns a caption for a table that lacks some of its estimates."""
+    return "A dash means that the data give at most a bound." * ("-" in set(estimates))
 
 
 def in_brackets(value: str, span: str) -> str:

@@ -13,6 +13,7 @@ from txkin.words.layout import Brief
 from txkin.words.numbers import counted, listed, p_value, round_number
 from txkin.words.response import Findings, at_time
 from txkin.words.short import quoting
+from txkin.words.short.gene import UNCONVERGED
 from txkin.words.short.quoting import (
     ESTIMATE,
     RANGE,
@@ -43,7 +44,7 @@ _FOLDS = {
     "burst_size_fold": "burst size",
     "decay_fold": "mRNA decay rate",
 }
-_SHAPES = {"gradual": "a sudden or gradual change", "pulse": "a sudden or gradual pulse"}
+_SHAPES = {"gradual": "acts", "pulse": "acts and wears off"}
 
 
 def brief(found: Findings, advice: Advice | None) -> Brief:
@@ -52,7 +53,7 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
     verdict = _conditions(found) if len(found.groups) else [_mean(found)]
     if found.misses_turn:
         verdict.append(
-            "The fit has a single change, so it cannot follow that turn at "
+            "The fit has a single change, so it cannot follow the turn at "
             f"{at_time(found, found.turn or 0)}, and its rates should not be quoted."
         )
     elif "none" in found.plausible:
@@ -75,7 +76,9 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
     if found.stray:
         where = f"{found.stray[1]:,} mRNAs at {at_time(found, found.stray[0])}"
         limits.append(f"Check the image of the cell with {where}: it may be two cells.")
-    limits += ["The posterior has not converged: do not use it."] * (found.unconverged is not None)
+    limits += [UNCONVERGED] * (found.unconverged is not None)
+    if ESTIMATE in table:
+        caption = f"{caption} {quoting.dashes(table[ESTIMATE])}".strip()
     assumed = [said[topic] for topic in ("misfit", "scope") if topic in said]
     rest = _measured(found), advising.sentence(advice), assumed
     return Brief(verdict, caption, table, limits, response.methods(found), *rest)
@@ -136,7 +139,10 @@ def _mean(found: Findings) -> str:
     way = "rises" if row["mean"] > row["rest"] else "falls"
     text = f"The mean count {way if is_clear else f'seems to {way[:-1]}'} from "
     text += f"{figure(row['rest'])} to {figure(row['mean'])} mRNAs after {when}, which is {fold}"
-    return f"{text}{', and then turns back' * (found.turn is not None and not found.lead)}."
+    if found.turn is None or found.lead:
+        return f"{text}."
+    last, back = found.times.iloc[-1], "falls" if way == "rises" else "rises"
+    return f"{text}. It then {back} back, to {figure(last['mean'])} at {at_time(found, last.name)}."
 
 
 def _conditions(found: Findings) -> list[str]:
@@ -196,19 +202,27 @@ def _rates(found: Findings) -> list[str]:
     return (
         said
         or quoting.rates_that_change([], narrower[:1])
-        or ["The counts cannot say which rate changes."]
+        or [
+            (
+                "The counts cannot say whether the frequency of bursts, their size or the "
+                "mRNA's life changes."
+            )
+        ]
     )
 
 
 def _held(found: Findings) -> str:
     models = "five models of the promoter" if found.rivals else f"the {found.model.name} model only"
-    shape = f", and for {_SHAPES[found.shape.protocol]}" if found.shape.gradual else ""
+    shape = ""
+    if found.shape.gradual:
+        shape = f", whether the stimulus {_SHAPES[found.shape.protocol]} suddenly or gradually"
     if found.shape.protocol == "step":
         shape = ", if the rates change all at once"
-    text = f"The ranges hold under {models}{shape}."
-    if found.dispersion > 1:
-        return f"{text} The fit misses some of the means, so the ranges were widened to match."
+    text = f"The ranges allow for {models}{shape}."
     misses = found.goodness["p_value"] < LEVEL
+    if found.dispersion > 1:
+        too = ", and some detail of the histograms" * misses
+        return f"{text} The fit misses some of the means{too}, so the ranges were widened."
     return f"{text} The fit misses some detail of the histograms." if misses else text
 
 
@@ -243,7 +257,14 @@ def _table(found: Findings) -> pd.DataFrame:
         }
     # What the shape or the user fixed is no finding.
     free = found.summary["profile_low"] < found.summary["profile_high"]
-    rows = {label: estimate(found, name) for name, label in labels.items() if free[name]}
+    if "second_time" in free:
+        # A pulse's first change can shrink to a spike, so this time is often all but unknown.
+        _, early, late = _ends(found, "second_time")
+        free["second_time"] = late < 3 * early
+    seen = found.furthest
+    rows = {f"mean count at {at_time(found, seen['time'])}, fold change": quoted_fold(*_fold(seen))}
+    rows = {} if found.lead else rows
+    rows |= {label: estimate(found, name) for name, label in labels.items() if free[name]}
     return pd.DataFrame.from_dict(rows, "index", columns=[ESTIMATE, RANGE])
 
 

@@ -99,7 +99,7 @@ def test_the_slopes_are_those_of_the_likelihood(ramped):
 
 def test_a_pulse_is_found_without_being_asked_for():
     fit = fit_response(cells([(5, {"r": 5}), (35, {})]), TIME, changes="r", **QUICK)
-    assert fit.protocol == "pulse" and "and then turns back" in short(fit)
+    assert fit.protocol == "pulse" and "It then falls back, to" in short(fit)
     assert holds(fit.summary(), half_life=25, r_fold=5, r_second_fold=1)
 
 

@@ -364,7 +364,7 @@ class Response(Result):
         return pd.DataFrame(moments, pd.Index(time, name="time"))
 
     def _dose_response(self, parameters: dict[Any, Any]) -> dict[str, Any]:
-        """The keys that `fit_groups` gives for doses. The greatest fold is the clearest one seen."""
+        """The keys that `fit_groups` has for doses. `max_fold` is the clearest fold seen."""
         analysis, seen = self._analysis, self._findings.furthest
         fold = seen["mean"] / seen["rest"] if seen["rest"] else math.inf
         greatest = {"mle": fold, "profile_low": seen["low"], "profile_high": seen["high"]}
