@@ -229,7 +229,7 @@ def _data(found: Findings) -> str:
     text = f"{found.times['cells'].sum():,} cells at {times.nunique()} times"
     text += f", from {round_number(times.min())} to {at_time(found, times.max())}"
     text += fit.replicates_and_missing(found, ",")
-    best = " A sudden change fits best." * (found.protocol != found.shape.protocol)
+    best = " A sudden change fits best." * (found.protocol == "step" and found.shape.gradual)
     return f"{text}. In the fit, {_shape(found)}.{best}"
 
 

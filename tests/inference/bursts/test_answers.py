@@ -99,7 +99,7 @@ def test_a_change_in_frequency_names_its_assumption_in_the_same_sentence():
         for x in txkin.fit_groups(counts, labels).brief().verdict
         if "frequent" in x or "switches on" in x
     ]
-    assert said.endswith("if the mRNA's half-life is unchanged.")
+    assert said.endswith("if expression has settled and the mRNA's half-life is unchanged.")
 
 
 def test_a_gene_with_one_dish_a_side_is_not_counted_among_the_findings():

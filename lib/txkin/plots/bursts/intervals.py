@@ -87,10 +87,18 @@ def folds(ax: Axes, changes: pd.DataFrame) -> None:
         looks.append(look)
         if shown:
             mark, label = (UNCONFIRMED, "_unconfirmed") if lone else ("*", "_shown")
-            place: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center_baseline"}
-            ax.text(1.01, row, mark, label=label, color=look["color"], weight="bold", **place)
+            place: dict[str, Any] = {
+                "transform": ax.get_yaxis_transform(),
+                "va": "center_baseline",
+                "ha": "right",
+            }
+            ax.text(0.985, row, mark, label=label, color=look["color"], weight="bold", **place)
     ax.axvline(1, color=style.GREY, linestyle="--", linewidth=1, label="_unchanged")
     intervals(ax, fold_rows(changes), hold=(0.5, 2), looks=looks)
+    if "shown" in changes and changes["shown"].eq(True).any():
+        # The marks stand inside their own panel, or they would seem to belong to the next.
+        left, right = ax.get_xlim()
+        ax.set_xlim(left, right * (right / left) ** 0.1)
     (left, right), most = ax.get_xlim(), 4 if ax.get_position().width < 0.3 else 5
     in_view = [ticks[(left < ticks) & (ticks < right)] for ticks in _FOLD_TICKS]
     ax.set_xticks(next((ticks for ticks in in_view if len(ticks) <= most), [1]))

@@ -118,7 +118,7 @@ def _half_life(table: pd.DataFrame) -> list[str]:
 
 def _burst_size(table: pd.DataFrame, model: str) -> list[str]:
     said = []
-    if "burst_size" in table and len(known := table[table["burst_size_identified"]]):
+    if "burst_size" in table and len(known := table[table["burst_size_identified"]]) > 4:
         low, middle, high = known["burst_size"].quantile([0.25, 0.5, 0.75])
         kind = "mRNAs" if table.attrs["capture"] else "detected mRNAs"
         half = f", and the middle half of genes lie from {figure(low)} to {figure(high)}" * (

@@ -20,6 +20,12 @@ from txkin.words.short.quoting import CHANGES, RANGE, at, in_brackets, quoted_fo
 SHOWN = "* marks a change that is significant after correcting for the number of tests."
 USE_RESPONSE = "If the gene is responding to a stimulus, txkin response fits the whole course."
 _ONE_SAMPLE = "with no replicates, that may be a difference between samples, not conditions"
+_WHAT = {
+    "burst_frequency": "frequency",
+    "burst_size": "size",
+    "k_on": "rate",
+    "fano": "variance / mean",
+}
 _ADJECTIVES = {
     "burst_frequency": ("Bursts are more frequent", "Bursts are less frequent"),
     "burst_size": ("Bursts are larger", "Bursts are smaller"),
@@ -63,10 +69,10 @@ def brief(result: Comparison, advice: Advice | None) -> Brief:
 
 
 def name(result: Comparison, *labels: str) -> str:
-    """Returns some groups by name: "treated", or where a bare label means nothing, "time 17"."""
+    """Returns some groups by name: "treated", or where a bare label means nothing, "time=17"."""
     names = abridged(labels, 4, 3)
     is_bare = result.noun == "group" and not labels[0].isdecimal()
-    return names if is_bare else f"{result.noun} {names}"
+    return names if is_bare else f"{result.noun}{' ' if result.noun == 'group' else '='}{names}"
 
 
 def columns(changes: pd.DataFrame, always: Sequence[str]) -> list[str]:
@@ -137,7 +143,10 @@ def _means(result: Comparison, means: pd.DataFrame) -> str:
     # The first of each direction is its largest change.
     ways = {direction(row): row for row in reversed(ranked)}
     extremes = [
-        f"{way[:-1]}st in {name(result, row.group)}, {at(times(row.fold, row.low, row.high))}"
+        (
+            f"{way[:-1]}st in {name(result, row.group)}, "
+            f"{at(times(row.fold, row.low, row.high, ' that level'))}"
+        )
         for way, row in reversed(ways.items())
     ]
     some = f"{len(shown)} of the {len(means)}"
@@ -145,7 +154,7 @@ def _means(result: Comparison, means: pd.DataFrame) -> str:
         some = "both" if len(means) == 2 else f"all {len(means)}"
     way = f"is {next(iter(ways))} than" if len(ways) == 1 else "differs from that"
     return (
-        f"In {some} other groups, the {_level(result)} {way} in {reference}"
+        f"The {_level(result)} {way} in {reference} for {some} other groups"
         f"{caveat}. It is {', and '.join(extremes)}."
     )
 
@@ -176,8 +185,8 @@ def _causes(result: Comparison, means: pd.DataFrame) -> list[str]:
         if several:
             text += f" in {name(result, row.group)}"
             text += f" (and {len(rows) - 1} more)" * (len(rows) > 1)
-        noise = " the variance / mean" * (parameter == "fano")
-        said.append(f"{text}, {at(times(row.fold, row.low, row.high, noise))}{_if(result, row)}.")
+        what = f" the {_WHAT[parameter]} in {name(result, result.reference)}"
+        said.append(f"{text}, {at(times(row.fold, row.low, row.high, what))}{_if(result, row)}.")
     return said
 
 
@@ -188,8 +197,7 @@ def _if(result: Comparison, row: Any) -> str:
         return ""
     if not first.rivals:
         said.append(f"the {first.name} model is true")
-    if groups.are_times(result.noun, list(result.found)):
-        said.append("expression is steady at each time")
+    said.append("expression has settled")
     if row.parameter != "burst_size" and groups.longer(result.found[row.group], first) == 1:
         said.append("the mRNA's half-life is unchanged")
     return f", if {listed(said)}" if said else ""

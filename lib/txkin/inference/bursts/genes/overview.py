@@ -23,6 +23,7 @@ class Overview(Shown):
         table = self.table
         if table.attrs["groups"]:
             return advice.for_matrices(table)
+        # New molecules have a distribution of their own, for which there is no forecast.
         if "bursting_shown" not in table or table.attrs["labelled"]:
             return None
         rest = table[~table["bursting_shown"] & table["rival_p"].notna()]

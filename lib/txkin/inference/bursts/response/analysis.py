@@ -20,7 +20,7 @@ from txkin.inference.engine import scatter
 from txkin.inference.engine.profile import DROP
 from txkin.models.bursts.catalogue.two_state import MODEL as TWO_STATE
 from txkin.models.bursts.model import Model
-from txkin.models.bursts.stimulus import Mechanism, with_simpler
+from txkin.models.bursts.stimulus import Mechanism, Shape, with_simpler
 from txkin.progress import Announce
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ _FEWEST_COUNTS = 30.0
 # A smooth change is several times as costly as a step, and a smooth pulse has many more intervals.
 # By the number of changes, those are found from no more mRNAs a cell than this.
 _SMOOTH_COUNTS = {1: 120.0, 2: 60.0}
+# Past this dispersion the means are missed by far, and a simpler shape is not worth its search.
+_FAR_OFF = 4.0
 _ROUGH_TOLERANCE, _TOLERANCE = 0.02, 1e-4
 
 
@@ -80,6 +82,9 @@ class Analysis:
             self._possible = rough[-1] if abs(lag) <= rules.AIC_CUT else None
             rough = [rough[0] if lag <= rules.AIC_CUT else rough[-1]]
         self.stimulus = rough[-1].stimulus
+        if self._may_be_sudden(rough[-1]):
+            sudden = self.stimulus.but(shape=Shape("pulse"))
+            rough.insert(0, self._explored(sudden, every, []))
         if not self.stimulus.shape.abrupt:
             # Where the means are missed by far, more than a few mRNAs a cell would add nothing.
             useful = 2 * course.m.max() / self._dispersion(rough[-1])[1]
@@ -99,14 +104,17 @@ class Analysis:
         self.search = min(self._searches, key=self._lowest_aic)
 
         announce("Finding the intervals")
-        ends = self._intervals()
+        # What further parameters gain by chance must not narrow the best fit's own interval.
+        unearned = widest.top(self.mechanisms) - self.search.height(self.best)
+        drop = DROP * self.dispersion + max(unearned, 0)
+        ends = self._intervals(drop)
         #: Each quantity's estimate and 95% interval, on its scale without ends.
         self.table = self.search.table(self.best, ends)
         #: The same under the best model, with ranges across models, or NaN where there are none.
         self.rivals, self.across_models = None, np.full(self.table.shape, np.nan)
         if with_rivals and model is TWO_STATE:
             announce("Trying other promoter models")
-            known = widest, course, self.mechanisms, self.table[:, 1:], self.dispersion
+            known = widest, course, self.mechanisms, self.table[:, 1:], self.dispersion, drop
             self.rivals = rivals.search_rivals(*known)
             self.across_models = across = self.rivals.table
             own = np.isnan(across[:, 0]) & ~np.isnan(across[:, 1])
@@ -244,6 +252,13 @@ class Analysis:
                 f"{self.course.m.max():,}."
             )
 
+    def _may_be_sudden(self, search: Search) -> bool:
+        """Whether it is a gradual pulse that follows the means, so that a sudden one might too."""
+        shape, alone = search.stimulus.shape, search.stimulus.arms.count == 1
+        return (
+            shape.gradual and shape.changes > 1 and alone and self._dispersion(search)[1] < _FAR_OFF
+        )
+
     def _lag_of_single_change(self, single: Search, pulse: Search) -> float:
         """Its AIC over the pulse's, on the means. It is NaN if they are too few to test."""
         (first, _), (second, dispersion) = self._dispersion(single), self._dispersion(pulse)
@@ -283,9 +298,9 @@ class Analysis:
         each = [self._aics(own.stimulus, own.heights(), gains) for own in self._searches]
         return rules.plausible({m: min(aic.get(m, np.inf) for aic in each) for m in each[-1]})
 
-    def _intervals(self) -> np.ndarray:
+    def _intervals(self, drop: float) -> np.ndarray:
         """The ends across mechanisms. They also hold the best fit of each that is plausible."""
-        search, drop = self._widest, DROP * self.dispersion
+        search = self._widest
         if (enough := self._enough(self.dispersion)) < min(self.highest, self.course.m.max()):
             search, whole = self._rough(self.stimulus, self.course, enough), search
             search.refine(whole, self.mechanisms)

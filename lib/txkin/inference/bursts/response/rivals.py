@@ -14,7 +14,6 @@ from txkin.inference.bursts.response.coordinates import Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search, inside
-from txkin.inference.engine.profile import DROP
 from txkin.models.bursts import catalogue
 from txkin.models.bursts.catalogue.extrinsic import Extrinsic
 from txkin.models.bursts.model import Model
@@ -65,8 +64,9 @@ def search_rivals(
     mechanisms: Sequence[Mechanism],
     ends: np.ndarray,
     dispersion: float,
+    drop: float,
 ) -> Rivals:
-    """Returns what the rivals add to a two-state search, whose intervals have these ends."""
+    """Returns what the rivals add to a two-state search, whose intervals end at this `drop`."""
     conditions, usual = course.conditions(_COUNTS), known.stimulus
     tried = list(dict.fromkeys(hypothesis.mechanism for hypothesis in known.surveys))
 
@@ -76,7 +76,7 @@ def search_rivals(
         added = [_ADDITION] * (stimulus.size - usual.size)
         fits = (known.best(mechanism) for mechanism in tried)
         search.climb([(h, np.insert(inside(usual, p), usual.decay_axis, added)) for h, p in fits])
-        search.spread(mechanisms, DROP * dispersion + 1, each=False)
+        search.spread(mechanisms, drop + 1, each=False)
         return search
 
     models = {name: catalogue.model(name) for name in rules.RIVALS} | {"extrinsic": _ThreeKinds()}
@@ -98,7 +98,7 @@ def search_rivals(
         own = search.stimulus.places(names)
         so_far = np.full((len(search.stimulus.quantities), 2), np.nan)
         so_far[own] = across[rows]
-        found = search.intervals(mechanisms, DROP * dispersion, top, so_far, windows=2, most=1)
+        found = search.intervals(mechanisms, drop, top, so_far, windows=2, most=1)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
     leader, centre = searches[ranked[0]], np.full(len(ends), np.nan)
