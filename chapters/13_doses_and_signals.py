@@ -319,8 +319,9 @@ $k_\mathrm{{on}}$ changes, or that it does not.
 But these cells are not quite in a steady state. At 100 nM the mean is
 {over_time[100, 50]:.0f} at 50 minutes, {over_time[100, 75]:.0f} at 75 and {over_time[100, 150]:.0f}
 at 150 ([Figure](#fig-doses)). While a mean is still rising, the Fano factor
-[overshoots](11_after_a_stimulus.py#fig-moving), and that passes for larger bursts. The remedy is to
-fit all the times and doses together, which takes a minute or two:
+[overshoots](11_after_a_stimulus.py#fig-moving), and that passes for larger bursts. This command
+fits all the times and doses together. It needs no steady state after the dose, and lets decay
+change too, so expect it to rule out less:
 
 ```bash
 txkin response data/dusp1_doses.csv --column nuclear --dose dose_nM --time minutes
