@@ -235,9 +235,8 @@ def _judged(result: Comparison) -> str:
     size = f"{number(100 * curve.scatter, 2)}% beyond counting error" if curve.scatter else ""
     said = [
         f"The samples' means scatter about the best Hill curve by {size or 'only counting error'}"
-        f" ({curve.df} degrees of freedom), and its ranges and the test of trend allow for that.",
-        _prior(curve),
-    ]
+        f" ({curve.df} degrees of freedom), and its ranges and the test of trend allow for that."
+    ] * bool(curve.df) + [_prior(curve)]
     if curve.replicate_df:
         said.append(f"Each dose's fold is judged against {methods.scatter(curve.paired)}.")
         if result.paired and not curve.paired:

@@ -246,6 +246,8 @@ def _folds(found: Findings) -> dict[str, str]:
 def _table(found: Findings) -> pd.DataFrame:
     unit = f" ({found.time_unit}s)" if found.time_unit else ""
     labels = {name: label + unit for name, label in _TIMES.items() if name in found.quantities}
+    if "decay" in found.rates:
+        labels["half_life"] = f"mRNA half-life afterwards{unit}"
     if found.protocol == "block":
         labels[f"{found.mechanism}_fold"] = "share of transcription left"
     else:

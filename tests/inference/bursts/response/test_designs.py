@@ -229,3 +229,10 @@ HALVES = np.arange(len(TIME)) % 2
 def test_what_cannot_be_fitted_is_named(options, message):
     with pytest.raises(InputError, match=message):
         fit_response(RISING, TIME, **options)
+
+
+def test_a_change_that_one_replicate_lacks_is_not_claimed():
+    parts = [cells([(8, {"k_on": fold})], TIME[::2], seed) for seed, fold in enumerate([5, 1.5])]
+    how = {"replicate": np.repeat([1, 2], len(TIME) // 2), "changes": "k_on", "half_life": 25}
+    fit = fit_response(np.concatenate(parts), np.tile(TIME[::2], 2), "step", **how, **QUICK)
+    assert fit.plausible == ["k_on"] and holds(fit.summary(), k_on_fold=1) and fit.changed == []

@@ -119,6 +119,10 @@ class Analysis:
             self.across_models = across = self.rivals.table
             own = np.isnan(across[:, 0]) & ~np.isnan(across[:, 1])
             across[own, 0] = self.table[own, 0]
+            # A fold may be 1 if a mechanism that only a rival makes plausible leaves it so.
+            for mechanism in filter(None, self.plausible):
+                same = (widest.best_over_course(mechanism) == 0) & ~np.isnan(across[:, 1])
+                across[same, 1:] = across[same, 1:].clip([-np.inf, 0], [0, np.inf])
         # How the replicates scatter in the coordinates, if any follow the course.
         self._scatter: tables.Directions | None = None
         if course.crossed:
@@ -157,8 +161,16 @@ class Analysis:
 
     @property
     def changed(self) -> list[str]:
-        """The rates that change in every plausible mechanism."""
-        return rules.changed(self.stimulus.rates, self.plausible)
+        """The rates that change in every plausible mechanism, by more than replicates scatter."""
+        names = list(self.stimulus.quantities)
+
+        def recurs(rate: str) -> bool:
+            rows = self.table[
+                [name.startswith((f"{rate}_fold", f"{rate}_second_")) for name in names]
+            ]
+            return not self.course.crossed or bool(((rows[:, 1] > 0) | (rows[:, 2] < 0)).any())
+
+        return list(filter(recurs, rules.changed(self.stimulus.rates, self.plausible)))
 
     @property
     def either(self) -> list[list[str]]:

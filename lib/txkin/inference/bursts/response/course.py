@@ -51,7 +51,7 @@ class Course:
         at, replicate, slide: Each row's place among the samples, the replicates, and their pairs.
         copies, level: Each row's independent copies, and its level.
         following, crossed: The replicates that follow most of the course; whether two or more do.
-        factors: Each replicate's factor. They are 1 unless `crossed`.
+        factors: Each replicate's factor over the average slide. They are 1 unless `crossed`.
         slopes: By name, the exponent of size and ln(rate per copy) if fitted, with their errors.
     """
 
@@ -194,5 +194,5 @@ class Course:
             means = np.bincount(self.slide_at, sums.total) / np.bincount(self.slide_at, exposure)
             due = np.bincount(self.slide_replicate, exposure * means[self.slide_at])
             factors *= (np.bincount(self.slide_replicate, sums.total) + 0.5) / (due + 0.5)
-            factors /= np.exp(np.log(factors[self.following]).mean())
+            factors /= np.exp(np.log(factors[self.slide_replicate]).mean())
         return factors
