@@ -137,6 +137,7 @@ def _mean(found: Findings) -> str:
     if "none" in found.plausible and not is_clear:
         return f"The mean count does not change significantly. After {when} it is {fold}."
     way = "rises" if row["mean"] > row["rest"] else "falls"
+    is_clear = is_clear and ("none" not in found.plausible or found.misses_turn)
     text = f"The mean count {way if is_clear else f'seems to {way[:-1]}'} from "
     text += f"{figure(row['rest'])} to {figure(row['mean'])} mRNAs after {when}, which is {fold}"
     if found.turn is None or found.lead:
@@ -182,7 +183,8 @@ def _half_life(found: Findings) -> str:
 
 
 def _rates(found: Findings) -> list[str]:
-    either, said = [set(some) for some in found.either], []
+    # Conditions may move a rate in opposite directions, so for them no direction is named.
+    either, said = [set(some) for some in found.either if found.groups.empty], []
     if {"k_on", "decay"} in either:
         is_up = _ends(found, "k_on_or_decay_fold")[0] > 1
         said.append(
@@ -195,20 +197,16 @@ def _rates(found: Findings) -> list[str]:
             f"Bursts {'also ' * bool(said or found.changed)}become {way}, through their length "
             "(k_off) or the rate of transcription in them (r)."
         )
-    said = quoting.rates_that_change(found.changed, []) + said
+    pairs = [some for some in found.either if len(some) == 2 and not said]
+    said = quoting.rates_that_change(found.changed, pairs) + said
     if said and found.dispersion > _ROUGH:
         said[0] = f"The fit is only rough, but it suggests that {said[0][0].lower()}{said[0][1:]}"
-    narrower = [some for some in found.either if len(some) == 2]
-    return (
-        said
-        or quoting.rates_that_change([], narrower[:1])
-        or [
-            (
-                "The counts cannot say whether the frequency of bursts, their size or the "
-                "mRNA's life changes."
-            )
-        ]
-    )
+    return said or [
+        (
+            "The counts cannot say whether the frequency of bursts, their size or the mRNA's "
+            "life changes."
+        )
+    ]
 
 
 def _held(found: Findings) -> str:

@@ -88,7 +88,7 @@ def test_a_gradual_fit_has_the_likelihood_of_many_small_steps(ramped):
 
 def test_the_slopes_are_those_of_the_likelihood(ramped):
     how = {"groups": np.arange(len(TIME)) % 2, "changes": ["k_on", "r"]}
-    search = fit_response(ramped, TIME, **how, **QUICK)._analysis.search
+    search = fit_response(ramped, TIME, **how, **QUICK)._analysis.fits.search
     x, dataset = search.at_best(("k_on", "r"))
     x, at = x.clip(-3, 3) + 0.05, np.full(2 * len(x), dataset)
     steps = 1e-4 * np.vstack([np.eye(len(x)), -np.eye(len(x))])

@@ -293,10 +293,10 @@ def test_an_exponent_of_zero_is_saved_like_any_other():
 
 
 def test_steps_in_time_that_are_too_coarse_are_refined(monkeypatch):
-    monkeypatch.setattr("txkin.inference.bursts.response.analysis.PRECISE", 17.0)
+    monkeypatch.setattr("txkin.inference.bursts.response.fits.PRECISE", 17.0)
     m, time = cells({"k_on": 4})
     fit = fit_response(m, time, changes="k_on", frequency=np.full(len(m), 30), **STEP)
     after = {"k_on": fit.mle["k_on"] * fit.mle["k_on_fold"]}
     course = Transient({k: fit.mle[k] for k in REST}, {fit.mle["delay"]: after})
-    assert fit._analysis.search.likelihood.fineness > 0
+    assert fit._analysis.fits.search.likelihood.fineness > 0
     assert 30 * course.logpmf(m, time).sum() == pytest.approx(fit.max_log_likelihood, abs=0.01)

@@ -18,6 +18,7 @@ from txkin.inference.bursts.response import refusals, shapes
 from txkin.inference.bursts.response.analysis import Analysis
 from txkin.inference.bursts.response.coordinates import Design
 from txkin.inference.bursts.response.course import Course
+from txkin.inference.bursts.response.fits import Fits
 from txkin.inference.bursts.response.result import Response
 from txkin.models.bursts import stimulus
 from txkin.models.bursts.model import Model
@@ -145,7 +146,8 @@ def fit_response(
     whole_prior = priors.ModelPrior(prior, chosen)
 
     with showing.stages(progress) as announce:
-        analysis = Analysis(course, chosen, designs, mechanisms, bool(rivals), announce)
+        announce("Searching the mechanisms")
+        analysis = Analysis(Fits(course, chosen, designs, mechanisms), bool(rivals), announce)
         announce("Sampling the posterior")
         draws = analysis.sample(whole_prior, capture or 1.0, seed, max_draws) if posterior else None
     return Response(analysis, draws, unit, capture, priors.name_of(prior), int(seed))

@@ -63,7 +63,7 @@ class Response(Result):
     @property
     def protocol(self) -> str:
         """The shape that fits best: "step", "gradual", "pulse", "block" or "signal"."""
-        return self._analysis.search.stimulus.shape.protocol
+        return self._analysis.fits.search.stimulus.shape.protocol
 
     @property
     def shapes(self) -> list[str]:
@@ -74,7 +74,7 @@ class Response(Result):
     @property
     def dropped(self) -> list[str]:
         """The mechanisms that could not be fitted. They are not ruled out."""
-        return list(map(mechanism_name, self._analysis.dropped))
+        return list(map(mechanism_name, self._analysis.fits.dropped))
 
     @property
     def lead(self) -> str | float | None:
@@ -92,7 +92,7 @@ class Response(Result):
     @property
     def mechanism(self) -> str:
         """The mechanism with the lowest AIC, such as "k_on+k_off". Others may fit as well."""
-        return mechanism_name(self._analysis.best)
+        return mechanism_name(self._analysis.fits.best)
 
     @property
     def plausible(self) -> list[str]:
@@ -127,7 +127,7 @@ class Response(Result):
     @property
     def max_log_likelihood(self) -> float:
         """The best mechanism's highest log-likelihood; of the thinned counts, if they were."""
-        return self._analysis.search.height(self._analysis.best)
+        return self._analysis.fits.search.height(self._analysis.fits.best)
 
     @property
     def goodness_of_fit(self) -> dict[str, float]:
@@ -137,7 +137,7 @@ class Response(Result):
     @property
     def fit_of_means(self) -> dict[str, float]:
         """The same for the distance of each time's and replicate's mean from the fitted curve."""
-        return self._analysis.means._asdict()
+        return self._analysis.fits.means._asdict()
 
     @property
     def dispersion(self) -> float:
@@ -145,7 +145,7 @@ class Response(Result):
 
         Intervals, the posterior and the cut between mechanisms are all widened to match.
         """
-        return self._analysis.dispersion
+        return self._analysis.fits.dispersion
 
     @property
     def mle(self) -> dict[str, float]:
@@ -227,12 +227,14 @@ class Response(Result):
         With `simpler`, those that the compared ones contain are listed too, down to "none".
         """
         analysis, rows = self._analysis, {}
-        for mechanism in sorted(analysis.mechanisms + analysis.simpler * simpler, key=analysis.aic):
-            own = self._shown(analysis.search.best_over_course(mechanism))
+        for mechanism in sorted(
+            analysis.fits.mechanisms + analysis.fits.simpler * simpler, key=analysis.fits.aic
+        ):
+            own = self._shown(analysis.fits.search.best_over_course(mechanism))
             rows[mechanism_name(mechanism)] = {
-                "parameters": analysis.search.stimulus.parameters(mechanism),
-                "log_likelihood": analysis.search.height(mechanism),
-                "delta_aic": analysis.aic(mechanism) - analysis.aic(analysis.best),
+                "parameters": analysis.fits.search.stimulus.parameters(mechanism),
+                "log_likelihood": analysis.fits.search.height(mechanism),
+                "delta_aic": analysis.fits.aic(mechanism) - analysis.fits.aic(analysis.fits.best),
                 "plausible": mechanism in analysis.plausible,
             } | {k: float(own[k]) if mechanism else math.nan for k in ("half_life", "delay")}
         return pd.DataFrame.from_dict(rows, orient="index")
@@ -292,12 +294,12 @@ class Response(Result):
         """Returns the fitted probabilities that match `histograms`, by default of the best fit."""
         analysis, course = self._analysis, self._analysis.course
         (x, dataset), m = (
-            analysis.search.at_best(self._named(mechanism)),
+            analysis.fits.search.at_best(self._named(mechanism)),
             np.arange(course.m.max() + 1),
         )
         # Counts too high to predict as they are get the stretched prediction for thinned ones.
-        kept = min(1.0, 4 * analysis.highest / m[-1])
-        at_best = analysis.search.likelihood, course, x[None], dataset
+        kept = min(1.0, 4 * analysis.fits.highest / m[-1])
+        at_best = analysis.fits.search.likelihood, course, x[None], dataset
         (due,) = predictions.expected(*at_best, math.ceil(m[-1] * kept), kept)
         due = np.array([kept * np.interp(m * kept, np.arange(len(row)), row) for row in due])
         return due / course.sums(1)[:, None]
@@ -354,7 +356,7 @@ class Response(Result):
         return {name: course.labels[arms]} if self._arms else {}
 
     def _curve(self, time: np.ndarray, mechanism: str | None, arm: int) -> pd.DataFrame:
-        search, course = self._analysis.search, self._analysis.course
+        search, course = self._analysis.fits.search, self._analysis.course
         rising, where = np.unique(time * self._pace, return_inverse=True)
         x, dataset = search.at_best(self._named(mechanism))
         history = search.likelihood.history(x[None], np.array([dataset]), arm, rising)
@@ -368,8 +370,10 @@ class Response(Result):
         analysis, seen = self._analysis, self._findings.furthest
         fold = seen["mean"] / seen["rest"] if seen["rest"] else math.inf
         greatest = {"mle": fold, "profile_low": seen["low"], "profile_high": seen["high"]}
-        gain = analysis.search.height(analysis.best) - analysis.search.height(())
-        df = analysis.search.stimulus.parameters(analysis.best) - analysis.stimulus.parameters(())
+        gain = analysis.fits.search.height(analysis.fits.best) - analysis.fits.search.height(())
+        df = analysis.fits.search.stimulus.parameters(
+            analysis.fits.best
+        ) - analysis.stimulus.parameters(())
         p = predictions.tested(2 * gain / self.dispersion, df).p_value
         return {name: parameters[name] for name in ("ec50", "hill")} | {
             "max_fold": greatest,
@@ -395,7 +399,7 @@ class Response(Result):
         return (course.clock[course.at[row]], int(course.m[row])) if like_it < STRAY else None
 
     def _named(self, name: str | None) -> Mechanism:
-        every = self._analysis.mechanisms + self._analysis.simpler
+        every = self._analysis.fits.mechanisms + self._analysis.fits.simpler
         known = {mechanism_name(mechanism): mechanism for mechanism in every}
         if name is not None and name not in known:
             raise InputError(f"The mechanisms are {', '.join(known)}; not {name!r}.")
@@ -468,7 +472,7 @@ class Response(Result):
             means_seen=self._furthest(),
             turn=self._turn(),
             shape=analysis.stimulus.shape,
-            tried=["pulse" if shape.signal else shape.protocol for shape in analysis.tried],
+            tried=["pulse" if shape.signal else shape.protocol for shape in analysis.fits.tried],
             dropped=self.dropped,
             resting_half_life=known and math.log(2) / known / self._pace,
             groups=self.groups(),
@@ -482,7 +486,7 @@ class Response(Result):
             size_power=course.effects.fixed_power,
             reference_size=course.experiment.reference_size,
             capture=self.capture,
-            thinned_to=analysis.thinned_to,
+            thinned_to=analysis.fits.thinned_to,
             prior=self._prior if draws else None,
             unconverged=draws.effective_samples if draws and not draws.converged else None,
             seed=self.seed,

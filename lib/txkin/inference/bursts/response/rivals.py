@@ -3,15 +3,15 @@
 Each rival is climbed from the two-state fit of every mechanism, on counts thinned to a few dozen.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from txkin import rules
+from txkin.inference.bursts.response import intervals
 from txkin.inference.bursts.response.coordinates import Stimulus
-from txkin.inference.bursts.response.course import Course
+from txkin.inference.bursts.response.fits import Fits
 from txkin.inference.bursts.response.likelihood import ROUGH, ResponseLikelihood
 from txkin.inference.bursts.response.search import Search, inside
 from txkin.models.bursts import catalogue
@@ -58,15 +58,14 @@ class Rivals(NamedTuple):
     better: str | None
 
 
-def search_rivals(
-    known: Search,
-    course: Course,
-    mechanisms: Sequence[Mechanism],
-    ends: np.ndarray,
-    dispersion: float,
-    drop: float,
-) -> Rivals:
-    """Returns what the rivals add to a two-state search, whose intervals end at this `drop`."""
+def search_rivals(fits: Fits, ends: np.ndarray, drop: float) -> Rivals:
+    """Returns what the rivals add to two-state fits, whose intervals end at this `drop`."""
+    known, course, mechanisms, dispersion = (
+        fits.widest,
+        fits.course,
+        fits.mechanisms,
+        fits.dispersion,
+    )
     conditions, usual = course.conditions(_COUNTS), known.stimulus
     tried = list(dict.fromkeys(hypothesis.mechanism for hypothesis in known.surveys))
 
@@ -98,7 +97,7 @@ def search_rivals(
         own = search.stimulus.places(names)
         so_far = np.full((len(search.stimulus.quantities), 2), np.nan)
         so_far[own] = across[rows]
-        found = search.intervals(mechanisms, drop, top, so_far, windows=2, most=1)
+        found = intervals.across(search, mechanisms, drop, top, so_far, windows=2, most=1)
         across[rows] = found[own]
     tests = {name: float(rules.chance_of_gain(gain / dispersion)) for name, gain in gains.items()}
     leader, centre = searches[ranked[0]], np.full(len(ends), np.nan)

@@ -14,8 +14,7 @@ from txkin.inference.bursts.response import starts
 from txkin.inference.bursts.response.coordinates import Hypothesis, Stimulus
 from txkin.inference.bursts.response.course import Course
 from txkin.inference.bursts.response.likelihood import ResponseLikelihood
-from txkin.inference.bursts.response.tables import shares_of_course, shares_of_windows, union
-from txkin.inference.engine import profile
+from txkin.inference.bursts.response.tables import shares_of_course
 from txkin.inference.engine.likelihood import Point
 from txkin.inference.engine.maximum import Survey, softened
 from txkin.inference.engine.profile import TIE
@@ -27,11 +26,6 @@ _WINDOWS = 8
 # A peak this far below its mechanism's best on thinned counts may be the best on the whole counts.
 _MARGIN = 6.0
 _MOST_PEAKS = 4
-# The rates of a smooth change are costly to follow far out, so an end is left open once it is a
-# thousandfold from the estimate.
-_REACH = 7.0
-# Two fits are one if each quantity differs by less than this share of its interval.
-_ALIKE = 0.2
 # A smooth change is costly to follow, so a mechanism this far behind is climbed only roughly.
 _HOPELESS = 25.0
 # However flat the likelihood, a mechanism spreads from no more than this many of its windows.
@@ -43,7 +37,6 @@ _BORROWED = 3
 # A step is first made to take this long, and a start lies no further out than that.
 _BRIEF, _INSIDE = 0.1, 6.0
 
-Free = dict[int, tuple[int, float, float]]
 Seed = tuple[Hypothesis, np.ndarray]
 
 
@@ -93,7 +86,7 @@ class Search:
         return point.x, self.likelihood.index(hypothesis)
 
     def best_over_course(self, mechanism: Mechanism) -> np.ndarray:
-        """Returns the quantities at a mechanism's best fit, on the scales of `intervals`."""
+        """Returns the quantities at a mechanism's best fit, with times as shares of the course."""
         hypothesis, point = self.best(mechanism)
         return shares_of_course(self.stimulus, hypothesis, point.quantities[:, None])[:, 0]
 
@@ -195,73 +188,6 @@ class Search:
             if point.ll > -np.inf:
                 self.surveys.setdefault(hypothesis, Survey(index(hypothesis))).add_peaks([point])
 
-    def intervals(
-        self,
-        mechanisms: Sequence[Mechanism],
-        drop: float,
-        top: float = -np.inf,
-        known: np.ndarray | None = None,
-        windows: int = 3,
-        most: int | None = None,
-    ) -> np.ndarray:
-        """Returns each quantity's ends on its scale, with times as shares of the whole course.
-
-        An interval holds every value at which some hypothesis comes within `drop` of the best of
-        all. The surveys keep any higher peak that is met on the way.
-
-        Args:
-            top: A higher log-likelihood to measure from, such as another model's.
-            known: Ends to begin from. The quantities that are NaN there are not looked into.
-            windows: Where the data hardly fix the time, a mechanism is profiled in this many. Its
-                other windows count whole, and with their best fits.
-            most: Only so many mechanisms are profiled. The others count with their best fits.
-        """
-        stimulus, surveys, ranked = self.stimulus, self.surveys, self.ranked(mechanisms)
-        top = max(top, self.top(mechanisms))
-        good = [hypothesis for hypothesis in ranked if surveys[hypothesis].best.ll > top - drop]
-        # A mechanism that another contains adds nothing to that one's intervals.
-        widest = [
-            a
-            for a in good
-            if not any(set(a.mechanism) < set(b.mechanism) and a.windows == b.windows for b in good)
-        ]
-        profiled = list(dict.fromkeys(hypothesis.mechanism for hypothesis in widest))[:most]
-        widest = [hypothesis for hypothesis in widest if hypothesis.mechanism in profiled]
-        found = [shares_of_course(stimulus, h, surveys[h].best.quantities[:, None]) for h in good]
-        ends = union(found if known is None else [*found, known])
-        # Each end is found to within a hundredth of the drop, and needs no more exact climbs.
-        self.likelihood.resolution = drop / (2000 if self.stimulus.shape.abrupt else 200)
-        for rank, hypothesis in enumerate(widest):
-            free = stimulus.varies(hypothesis.mechanism)
-            free = {
-                i: same for i, same in free.items() if known is None or not np.isnan(known[i, 0])
-            }
-            table = surveys[hypothesis].best.quantities[:, None].repeat(2, axis=1)
-            if not stimulus.shape.abrupt:
-                free = self._not_repeated(hypothesis, widest[:rank], free, ends)
-            if not free:
-                continue
-            if sum(other.mechanism == hypothesis.mechanism for other in widest[:rank]) < windows:
-                so_far = shares_of_windows(stimulus, hypothesis, ends)
-                table[list(free)] = self._profiled(surveys[hypothesis], free, top, drop, so_far)
-            else:
-                table[stimulus.time_columns] = -np.inf, np.inf
-            ends = union([ends, shares_of_course(stimulus, hypothesis, table)])
-        return ends
-
-    def table(self, mechanism: Mechanism, ends: np.ndarray) -> np.ndarray:
-        """Returns the estimates under one mechanism, and beside them the ends from `intervals`."""
-        hypothesis, best = self.best(mechanism)
-        values, free = best.quantities.copy(), list(self.stimulus.varies(mechanism))
-        survey = self.surveys[hypothesis]
-        if self.stimulus.shape.abrupt:
-            values[free] = profile.estimates(self.likelihood, [survey], free, ends[None, free])[0]
-        else:
-            outer = np.where(values > 0, ends[:, 1], ends[:, 0])
-            values = np.where((np.abs(values) > _REACH) & np.isinf(outer), outer, values)
-        values = shares_of_course(self.stimulus, hypothesis, values[:, None])
-        return np.hstack([values, np.fmin(ends[:, :1], values), np.fmax(ends[:, 1:], values)])
-
     def over_course(self, hypothesis: Hypothesis) -> tuple[Hypothesis, np.ndarray]:
         """Returns a hypothesis and its best fit again, with windows that span the whole course."""
         x = self.surveys[hypothesis].best.x
@@ -275,47 +201,6 @@ class Search:
         datasets = np.array([self.likelihood.index(hypothesis) for hypothesis, _ in seeds])
         heights = self.likelihood(np.array([x for _, x in seeds]), datasets)[0]
         return [seeds[i] for i in np.argsort(-heights, kind="stable")[:most]]
-
-    def _not_repeated(
-        self, hypothesis: Hypothesis, earlier: Sequence[Hypothesis], free: Free, ends: np.ndarray
-    ) -> Free:
-        """Leaves out what an earlier profile has settled, where two mechanisms give one fit.
-
-        With brief bursts, a change in k_off does what one in r does. Their times and bursts agree.
-        """
-        own, rates = self.surveys[hypothesis].best.quantities, self.stimulus.rates
-        names, width = list(self.stimulus.quantities), np.ptp(ends.clip(-6, 6), axis=1)
-        shared = [
-            i for i in free if names[i].partition("_fold")[0] not in rates or "decay" in names[i]
-        ]
-        for other in earlier:
-            gaps = np.abs(self.surveys[other].best.quantities.clip(-6, 6) - own.clip(-6, 6))
-            same_kind = ("decay" in other.mechanism) == ("decay" in hypothesis.mechanism)
-            if same_kind and (gaps[shared] <= _ALIKE * width[shared]).all():
-                return {i: free[i] for i in free if i not in shared}
-        return free
-
-    def _profiled(
-        self,
-        survey: Survey,
-        free: Free,
-        top: float,
-        drop: float,
-        known: np.ndarray,
-    ) -> np.ndarray:
-        """The ends of some quantities. Those that are the same but for a sign are walked once."""
-        reached: dict[int, np.ndarray] = {}
-        for i, (j, sign, offset) in free.items():
-            own = np.sort(sign * (known[i] - offset))
-            low, high = reached.get(j, own)
-            reached[j] = np.array([max(low, own[0]), min(high, own[1])])
-        so_far = np.array(list(reached.values()))
-        reach = np.inf if self.stimulus.shape.abrupt else _REACH
-        (ends,) = profile.intervals(
-            self.likelihood, [survey], list(reached), [top], drop, so_far, reach
-        )
-        found = dict(zip(reached, ends, strict=True))
-        return np.array([np.sort(sign * found[j] + offset) for j, sign, offset in free.values()])
 
     def _beside(self, hypothesis: Hypothesis) -> Iterator[Seed]:
         """Its best fit, with one change moved to a neighbouring window that is worse so far."""
