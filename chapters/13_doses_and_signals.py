@@ -581,7 +581,7 @@ rows = {
     name: {
         "Half-life (seconds)": estimate(*ends(fit, "half_life")),
         "Decay (per second)": estimate(*ends(fit, "decay")),
-        "Log-likelihood": f"{fit.max_log_likelihood:,.0f}".replace("-", "−"),
+        "Misfit of the means, χ²": f"{fit.fit_of_means['chi2']:,.0f}",
     }
     for name, fit in pulses.items()
 }
@@ -589,12 +589,12 @@ page.table(
     pd.DataFrame(rows).T.rename_axis("The pulse"),
     math=True,
     label="tab-stl1",
-    caption="Three fits of *STL1*, with 95% intervals. The less is assumed, the better the fit.",
+    caption="Three fits of *STL1*, with 95% intervals. The last follows the means best.",
 )
 _, at_least, at_most = ends(any_rate, "decay")
 assert at_least < published < at_most == np.inf
-assert sudden.max_log_likelihood < gradual.max_log_likelihood < any_rate.max_log_likelihood
-page.say(f"""The first two fits close the interval, but by their assumptions, and the third fits far
+assert any_rate.fit_of_means["chi2"] < min(fit.fit_of_means["chi2"] for fit in (sudden, gradual))
+page.say(f"""The first two fits close the interval, but by their assumptions, and the third fits
 better. It says only that the half-life is at most {np.log(2) / at_least:.0f} seconds, and that is
 the answer to quote. The authors of these data give a decay rate of {published} per second, which is
 a half-life of {np.log(2) / published:.0f} seconds, and lies within our bound.
