@@ -25,4 +25,7 @@ def test_a_third_peak_is_rejected():
     counts = stats.poisson.rvs(np.repeat([2, 20, 60], 100), random_state=0)
     fit = txkin.fit(counts, posterior=False)
     assert fit.goodness_of_fit["p_value"] < 1e-6
-    assert "does not fit" in str(fit)
+    assert (
+        "no model comes close" in fit.brief().verdict[0]
+        and "does not fit" in fit.sentences()["fit"]
+    )

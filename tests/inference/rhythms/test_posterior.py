@@ -77,7 +77,7 @@ def test_there_is_no_misfit_without_replicates():
 
 
 @pytest.mark.parametrize(("amplitude", "fits"), [(0, True), (1, False)])
-def test_a_best_model_that_misses_the_means_opens_the_summary_and_has_no_sign(amplitude, fits):
+def test_a_best_model_that_misses_the_means_qualifies_the_finding_and_has_no_sign(amplitude, fits):
     setup = setup_of(triplicates(amplitude), "log")
     # At these points the target is level: the regulator has no effect, and B has no swing.
     evidence = {
@@ -88,7 +88,7 @@ def test_a_best_model_that_misses_the_means_opens_the_summary_and_has_no_sign(am
     found = HiddenTF(setup, evidence)
     assert found.to_dict()["fits"] is fits
     assert found.sign == ("activator" if fits else "undetermined")
-    assert str(found).startswith("No model fits") != fits
+    assert ("but no model fits" in found.brief().verdict[0]) != fits
 
 
 @pytest.mark.parametrize("shape", [(1, 2), (5,), (1, 500)])

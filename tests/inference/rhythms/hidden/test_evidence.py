@@ -51,12 +51,12 @@ def test_verdicts_follow_the_thresholds(values, verdict, sign):
 
 
 def test_a_near_tie_is_called_one():
-    assert "a tie" in " ".join(result((0, 5, 5, 8.1, 8)).cautions())
-    assert "a tie" not in " ".join(result((0, 5, 5, 20, 20)).cautions())
+    assert "as tied" in " ".join(result((0, 5, 5, 8.1, 8)).cautions())
+    assert "as tied" not in " ".join(result((0, 5, 5, 20, 20)).cautions())
 
 
-def test_a_failure_to_converge_comes_before_the_verdict():
-    assert str(result((0, 5, 5, 20, 20), converged=False)).startswith("NOT CONVERGED")
+def test_a_failure_to_converge_is_in_the_verdicts_own_sentence():
+    assert "NOT CONVERGED" in result((0, 5, 5, 20, 20), converged=False).brief().verdict[0]
 
 
 def test_a_genes_name_stays_text():
@@ -68,10 +68,10 @@ def test_a_genes_name_stays_text():
     [
         ((25, 23, 10), "cannot be told apart from g1 as an activator.", True),
         ((25, 20, 10), "cannot be told apart", False),
-        ((16, 10), "No candidate does as well as the free-form factor", True),
+        ((16, 10), "No candidate does as well as a hidden factor", True),
         ((18, 10), "No candidate does as well", False),
-        ((9, 0), "no candidate is shown", False),
-        ((9, 0, 0, 0), "no candidate is shown", True),
+        ((9, 0), "No measured gene is shown", False),
+        ((9, 0, 0, 0), "No measured gene is shown", True),
     ],
 )
 def test_what_is_said_of_candidates(candidates, phrase, said):
