@@ -16,6 +16,7 @@ from txkin.words.short import genes as short
 class Overview(Shown):
     """What the table of `fit_genes` shows. Print it for the short answer."""
 
+    #: The table that is summed up.
     table: pd.DataFrame
 
     def advice(self) -> Advice | None:
