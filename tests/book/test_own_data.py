@@ -83,7 +83,7 @@ def test_an_experiments_options_give_the_commands_verdict(capsys):
     found = json.loads(capsys.readouterr().out)
     answer = short_answer(capsys, *command)
     text = report("08", paired="true", rivals="false", **options)
-    assert "higher in dose 10" in answer[1]
+    assert "higher in dose=10" in answer[1]
     assert [part for part in answer if part not in text] == []
     for name in ("k_on", "burst_size"):
         row = found["groups"]["10"]["parameters"][name]
@@ -196,7 +196,7 @@ def test_a_slow_response_is_not_taken_for_a_step(capsys, chapter):
     text = report(chapter, column="m", time="minutes")
     assert headings()[0] == "In brief"
     assert answer in text
-    assert "for a sudden or gradual change" in text
+    assert "acts suddenly or gradually" in text
     assert not SIMULATED.findall(text)
     assert "EC50" not in text
 
