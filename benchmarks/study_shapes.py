@@ -26,11 +26,11 @@ KINDS = {
     "fourfold k_on": 1,
     "decay": 1,
     "decay, half-life known": 1,
-    "saturating signal": 0.2,
-    "cells differ": 0.2,
+    "saturating signal": 0.1,
+    "cells differ": 0.1,
     "conditions alike": 0.1,
     "conditions differ": 0.05,
-    "decay, half-life known, two hours": 0.25,
+    "decay, half-life known, two hours": 0.1,
 }
 
 
