@@ -119,8 +119,10 @@ def run(args: argparse.Namespace) -> None:
     given = {k: v for k, v in vars(args).items() if k not in _OWN and v is not None}
     with results.optional_messages(), options.compile_notice():
         result = hidden_tf(args.file, **given, progress=True)
-        text = results.printed(result, args.details, args.out)
-        text = writing.to_json(result.to_dict()) if args.json else text
+        if args.json:
+            text = writing.to_json(result.to_dict())
+        else:
+            text = results.printed(result, args.details, args.out)
         title = f"Does {result.setup.target.gene} need a regulator besides "
         title += f"{result.setup.regulator.gene}?"
         writers = partial(hidden_tf_files.write, result), partial(hidden_tf_files.pictures, result)

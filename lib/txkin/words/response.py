@@ -47,7 +47,7 @@ class Findings(Fitted):
     means: dict[str, float]
     dispersion: float
     #: By condition or dose, with no model: the `time` at which the `mean` is most clearly far from
-    #: that at `rest`, and the 95% interval of their ratio (`low`, `high`).
+    #: that at `rest`, and that `fold` with its 95% interval (`low`, `high`).
     means_seen: pd.DataFrame
     #: The time at which the mean clearly turns back, if it does.
     turn: float | None
@@ -72,6 +72,13 @@ class Findings(Fitted):
     def misses_turn(self) -> bool:
         """Whether the mean turns back, and the fit was given no way to follow it."""
         return bool(self.turn and self.dispersion > 1 and "pulse" not in self.tried)
+
+    def to_quote(self, name: str, table: pd.DataFrame | None = None) -> tuple[float, float, float]:
+        """Returns an estimate and its ends: across models, if that quantity has such a range."""
+        row = (self.summary if table is None else table).loc[name]
+        if pd.isna(row["any_low"]):
+            return row["mle"], row["profile_low"], row["profile_high"]
+        return row["any_mle"], row["any_low"], row["any_high"]
 
     @property
     def furthest(self) -> pd.Series:

@@ -203,7 +203,7 @@ def for_matrices(table: pd.DataFrame) -> Advice | None:
 
 def _to_show_bursts(analysis: Analysis, found: Findings) -> Advice:
     spread = math.sqrt(max(found.noise[0] - 1, 0) / found.level[0])
-    sizes = Advice("sizes", "bursting", gain=spread)
+    sizes = Advice("sizes", "bursting")
     could_be_sizes = found.reference_size is None and spread < _SIZE_SPREAD
     if could_be_sizes and analysis.rivals and analysis.rivals.favours_differences:
         return sizes

@@ -119,10 +119,8 @@ def half_lives_figure(responses: "Responses", *, title: str = "") -> Figure:
     """Each gene's half-life, with its range across models if rivals were fitted."""
     rows = {}
     for gene, own in responses.genes.items():
-        life = own.summary().loc["half_life"]
-        ends = ["mle", "profile_low", "profile_high"]
-        ends = ends if math.isnan(life["any_low"]) else ["any_mle", "any_low", "any_high"]
-        rows[gene] = [math.nan] * 3 if "none" in own.plausible else life[ends].tolist()
+        life = own.findings().to_quote("half_life")
+        rows[gene] = (math.nan,) * 3 if "none" in own.plausible else life
     figure, ax = plt.subplots(figsize=(5.0, 1.2 + 0.3 * bool(title) + 0.2 * len(rows)))
     intervals.intervals(ax, np.array(list(rows.values()), float))
     intervals.name_rows(ax, list(rows), "Gene")
@@ -202,7 +200,7 @@ def _against_dose(ax: Axes, response: "Response", slides: pd.DataFrame) -> None:
 
 def _furthest(ax: Axes, response: "Response") -> None:
     """The change in the mean that the short answer quotes."""
-    time, rest, level, low, high = response.findings().furthest
+    time, rest, level, fold, low, high = response.findings().furthest
     if low <= 1 <= high or "none" in response.plausible or not rest * level:
         return
     ax.axhline(rest, color=style.GREY, linestyle=":", linewidth=1)
@@ -210,7 +208,7 @@ def _furthest(ax: Axes, response: "Response") -> None:
     ax.annotate("", (time, level), (time, rest), arrowprops=arrow, label="_furthest")
     side = -1 if time > np.mean(ax.get_xlim()) else 1
     ax.annotate(
-        f"× {factor(level / rest)}\n({factor(low)} to {factor(high)})",
+        f"× {factor(fold)}\n({factor(low)} to {factor(high)})",
         (time, 0.75 * rest + 0.25 * level),
         (5 * side, 0),
         textcoords="offset points",

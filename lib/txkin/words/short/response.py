@@ -86,7 +86,7 @@ def brief(found: Findings, advice: Advice | None) -> Brief:
 
 def estimate(found: Findings, name: str, table: pd.DataFrame | None = None) -> tuple[str, str]:
     """Returns the estimate and range to quote: across models, if that quantity has such a range."""
-    (value, low, high), quantity = _ends(found, name, table), found.quantities[name]
+    (value, low, high), quantity = found.to_quote(name, table), found.quantities[name]
     if quantity.kind == "duration" and high > _COURSES * found.times.index.max() and low == 0:
         return "-", UNKNOWN
     if quantity.kind == "time":
@@ -96,15 +96,6 @@ def estimate(found: Findings, name: str, table: pd.DataFrame | None = None) -> t
         if name.endswith("fold") and quantity.kind != "share"
         else quoted(value, low, high, fit.most(quantity))
     )
-
-
-def _ends(
-    found: Findings, name: str, table: pd.DataFrame | None = None
-) -> tuple[float, float, float]:
-    row = (found.summary if table is None else table).loc[name]
-    if found.rivals and not pd.isna(row["any_low"]):
-        return row["any_mle"], row["any_low"], row["any_high"]
-    return row["mle"], row["profile_low"], row["profile_high"]
 
 
 def _measured(found: Findings) -> str:
@@ -127,7 +118,7 @@ def _at_dose(found: Findings, dose: Any) -> str:
 
 
 def _fold(row: Any) -> tuple[float, float, float]:
-    return row["mean"] / row["rest"] if row["rest"] else math.inf, row["low"], row["high"]
+    return row["fold"], row["low"], row["high"]
 
 
 def _mean(found: Findings) -> str:
@@ -148,8 +139,7 @@ def _mean(found: Findings) -> str:
 
 def _conditions(found: Findings) -> list[str]:
     seen, p = found.means_seen, found.difference["p_value"] if found.difference else math.nan
-    folds = seen.apply(lambda row: _fold(row)[0], axis=1)
-    ends = dict.fromkeys([folds.idxmax(), folds.idxmin()])
+    ends = dict.fromkeys([seen["fold"].idxmax(), seen["fold"].idxmin()])
     sizes = listed([f"{times(*_fold(seen.loc[k]))} in {k}" for k in ends])
     if not p < LEVEL:
         first = f"The conditions do not respond significantly differently ({p_value(p)})."
@@ -166,7 +156,7 @@ def _conditions(found: Findings) -> list[str]:
 def _dose(found: Findings) -> list[str]:
     if "ec50" not in found.quantities:
         return []
-    value, low, high = _ends(found, "ec50")
+    value, low, high = found.to_quote("ec50")
     if high > found.times["dose"].max():
         return ["The doses may not reach a plateau, so the EC50 has only a lower bound."]
     amount = about(*quoted(value, low, high), found.dose_unit or "")
@@ -186,13 +176,13 @@ def _rates(found: Findings) -> list[str]:
     # Conditions may move a rate in opposite directions, so for them no direction is named.
     either, said = [set(some) for some in found.either if found.groups.empty], []
     if {"k_on", "decay"} in either:
-        is_up = _ends(found, "k_on_or_decay_fold")[0] > 1
+        is_up = found.to_quote("k_on_or_decay_fold")[0] > 1
         said.append(
             f"Either the promoter switches on {'faster' if is_up else 'more slowly'} (k_on), or "
             f"the mRNA lives {'longer' if is_up else 'less long'}: the counts cannot say which."
         )
     if {"k_off", "r"} in either:
-        way = "larger" if _ends(found, "burst_size_fold")[0] > 1 else "smaller"
+        way = "larger" if found.to_quote("burst_size_fold")[0] > 1 else "smaller"
         said.append(
             f"Bursts {'also ' * bool(said or found.changed)}become {way}, through their length "
             "(k_off) or the rate of transcription in them (r)."
@@ -259,7 +249,7 @@ def _table(found: Findings) -> pd.DataFrame:
     free = found.summary["profile_low"] < found.summary["profile_high"]
     if "second_time" in free:
         # A pulse's first change can shrink to a spike, so this time is often all but unknown.
-        _, early, late = _ends(found, "second_time")
+        _, early, late = found.to_quote("second_time")
         free["second_time"] = late < 3 * early
     seen = found.furthest
     rows = {f"mean count at {at_time(found, seen['time'])}, fold change": quoted_fold(*_fold(seen))}

@@ -28,10 +28,9 @@ def brief(result: Courses, advice: Advice | None) -> Brief:
     is_block, rows = first.protocol == "block", {}
     for gene, own in sorted(found.items(), key=lambda item: item[0] not in responding):
         row, life = own.furthest, short.estimate(own, "half_life")
-        fold = row["mean"] / row["rest"] if row["rest"] else float("inf")
         rows[gene] = {
             "cells": f"{own.times['cells'].sum():,}",
-            "mean, fold change": in_brackets(*quoted_fold(fold, row["low"], row["high"])),
+            "mean, fold change": in_brackets(*quoted_fold(*row[["fold", "low", "high"]])),
             f"half-life ({unit})": in_brackets(*life) if gene in responding else "-",
         }
         if not is_block:

@@ -14,7 +14,7 @@ from txkin.words.findings import Advice
 from txkin.words.layout import Brief, Parts, Shown
 from txkin.words.short import responses as short
 
-_PER_CELL = {name: name for name in ("frequency", "replicate", "copies", "size", "dose")}
+_PER_CELL = ("frequency", "replicate", "copies", "size", "dose")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +86,7 @@ def fit_responses(
 
 def fit_course(rows: pd.DataFrame, protocol: str, **options: Any) -> Response:
     """Returns the fit of one gene's rows, whose columns are those that `fit_responses` takes."""
-    columns = {name: rows.get(column) for name, column in (_PER_CELL | {"groups": "group"}).items()}
+    columns = {name: rows.get(name) for name in _PER_CELL} | {"groups": rows.get("group")}
     if unit := rows.attrs.get("dose_unit"):
         columns["dose"] = rows["dose"].rename(f"dose ({unit})")
     options["time_unit"] = options.get("time_unit") or rows.attrs.get("time_unit")

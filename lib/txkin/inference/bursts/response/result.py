@@ -368,8 +368,7 @@ class Response(Result):
     def _dose_response(self, parameters: dict[Any, Any]) -> dict[str, Any]:
         """The keys that `fit_groups` has for doses. `max_fold` is the clearest fold seen."""
         analysis, seen = self._analysis, self._findings.furthest
-        fold = seen["mean"] / seen["rest"] if seen["rest"] else math.inf
-        greatest = {"mle": fold, "profile_low": seen["low"], "profile_high": seen["high"]}
+        greatest = {"mle": seen["fold"], "profile_low": seen["low"], "profile_high": seen["high"]}
         gain = analysis.fits.search.height(analysis.fits.best) - analysis.fits.search.height(())
         df = analysis.fits.search.stimulus.parameters(
             analysis.fits.best

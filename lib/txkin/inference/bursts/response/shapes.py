@@ -65,7 +65,7 @@ def turn(course: Course) -> int | None:
 def furthest(course: Course, dispersion: float) -> pd.DataFrame:
     """Returns, by arm, the `time` at which the mean is most clearly far from its level at `rest`.
 
-    `mean` is the level then, and `low` and `high` are the 95% interval of their ratio. With no
+    `mean` is the level then, and `low` and `high` are the 95% interval of that `fold`. With no
     replicates to show how far slides scatter, the fit's `dispersion` does.
     """
     (rest, rest_error), (mean, error, _) = course.resting(), course.moments()
@@ -82,8 +82,10 @@ def furthest(course: Course, dispersion: float) -> pd.DataFrame:
         half = special.ndtri(1 - LEVEL / 2 / len(own)) * spread
         j = own[(np.abs(logs) - half)[own].argmax()]
         low, high = np.exp(logs[j] + half[j] * np.array([-1, 1]))
-        rows[arm] = course.clock[j], rest, mean[j], low * (mean[j] > 0), high if rest else np.inf
-    return pd.DataFrame.from_dict(rows, "index", columns=["time", "rest", "mean", "low", "high"])
+        fold, high = (mean[j] / rest, high) if rest else (np.inf, np.inf)
+        rows[arm] = course.clock[j], rest, mean[j], fold, low * (mean[j] > 0), high
+    columns = ["time", "rest", "mean", "fold", "low", "high"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns)
 
 
 def weighed(protocol: str, course: Course, signal: Signal | None) -> list[Shape]:
